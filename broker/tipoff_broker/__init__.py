@@ -1,0 +1,1 @@
+"""Topics, wire messages, the reliable connection, and starting a broker."""

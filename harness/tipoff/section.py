@@ -1,0 +1,42 @@
+"""What every table of a scenario file has in common."""
+
+import difflib
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationInfo, model_validator
+
+
+class Section(BaseModel):
+    """A frozen table whose unknown keys are errors that suggest the nearest key."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        if isinstance(given, dict) and cls.model_config["extra"] == "forbid":
+            for key in given:
+                if key not in cls.model_fields:
+                    raise ValueError(f"unknown key {key!r}; {suggest(str(key), list(cls.model_fields))}")
+        return given
+
+
+def suggest(word: str, choices: list[str]) -> str:
+    nearest = difflib.get_close_matches(word.lower(), choices, n=1)
+    return f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(choices)}"
+
+
+def _beside_scenario(path: Path, info: ValidationInfo) -> Path:
+    folder: Path = (info.context or {}).get("folder", Path())
+    path = (folder / path.expanduser()).absolute()
+    if not path.exists():
+        raise ValueError(f"no such file: {path}")
+    return path
+
+
+File = Annotated[Path, AfterValidator(_beside_scenario)]
+"""A file that exists. A relative path starts at the scenario's folder."""
+
+Id = Annotated[str, BeforeValidator(lambda given: str(given) if type(given) is int else given)]
+"""A user's id. `7` and `"7"` are one user."""

@@ -1,0 +1,1 @@
+"""Advice that selfish agents want to follow."""
