@@ -1,0 +1,99 @@
+"""Which part of a network to draw, and where its users go."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tipoff.report.axes import Floats
+
+Ints = NDArray[np.int64]
+_ROUNDS = 60
+
+
+def neighbourhood(edges: Ints, degrees: Ints, wanted: Ints, size: int) -> Ints:
+    """`size` users, in order of row: the first of `wanted`, the biggest hubs, then friends of those."""
+    if len(degrees) <= size:
+        return np.arange(len(degrees))
+    chosen = np.zeros(len(degrees), bool)
+    chosen[wanted[:size]] = True
+    hubs = np.argpartition(-degrees, size // 20)[: min(size // 20, size - int(chosen.sum()))]
+    chosen[hubs] = True
+    random = np.random.default_rng(0)
+    # Two rings, so that the picture shows more than stars; the third takes whoever is left.
+    for share in (0.5, 1, 1):
+        leaving = edges[chosen[edges[:, 0]] != chosen[edges[:, 1]]]
+        ring = np.zeros_like(chosen)
+        ring[leaving] = True
+        near = np.flatnonzero(ring & ~chosen)
+        room = int(share * (size - chosen.sum()))
+        if not room:
+            continue
+        chosen[random.choice(near, min(room, len(near)), replace=False)] = True
+    chosen[np.flatnonzero(~chosen)[: size - int(chosen.sum())]] = True
+    return np.flatnonzero(chosen)
+
+
+def positions(count: int, edges: Ints, aspect: float) -> Floats:
+    """Points in the unit square, whose distances follow those in the graph (stress majorisation).
+
+    Each component is laid out alone, and they are then shelved in a box `aspect` times as wide as high.
+    """
+    apart = count + 1
+    hops = np.full((count, count), apart, np.int16)
+    hops[edges[:, 0], edges[:, 1]] = hops[edges[:, 1], edges[:, 0]] = 1
+    np.fill_diagonal(hops, 0)
+    for via in range(count):
+        np.minimum(hops, hops[:, via, None] + hops[via], out=hops)
+    first = (hops < apart).argmax(axis=1) if count else np.zeros(0, int)
+    components = sorted((np.flatnonzero(first == f) for f in np.unique(first)), key=len, reverse=True)
+    points = np.zeros((count, 2))
+    sides = [len(members) ** 0.65 + 0.4 for members in components]
+    corners = min(
+        (_shelved(sides, stretch) for stretch in (1, 1.2, 1.5, 2, 3)), key=lambda c: _size(c, aspect)
+    )
+    for members, (x, y, side) in zip(components, corners, strict=True):
+        inside = _relaxed(hops[np.ix_(members, members)].astype(np.float32))
+        points[members] = (x + 0.7, y + 0.7) + _unit(inside) * (side - 1.4)
+    return _unit(points)
+
+
+def _shelved(sides: list[float], stretch: float) -> list[tuple[float, float, float]]:
+    """Squares, largest first, in columns."""
+    height = max([(sum(side**2 for side in sides) / stretch) ** 0.5, *sides])
+    corners, x, y, width = [], 0.0, 0.0, 0.0
+    for side in sides:
+        if y + side > height + 1e-6:
+            x, y, width = x + width, 0.0, 0.0
+        corners.append((x, y, side))
+        y, width = y + side, max(width, side)
+    return corners
+
+
+def _size(corners: list[tuple[float, float, float]], aspect: float) -> float:
+    return max((max((x + side) / aspect, y + side) for x, y, side in corners), default=0)
+
+
+def _unit(points: Floats) -> Floats:
+    if not len(points):
+        return points
+    low, high = points.min(axis=0), points.max(axis=0)
+    return np.asarray(0.5 + (points - (low + high) / 2) / np.maximum(high - low, 1e-6))
+
+
+def _relaxed(hops: NDArray[np.float32]) -> Floats:
+    count = len(hops)
+    if count <= 2:
+        return np.arange(2.0 * count).reshape(count, 2) // 2
+    # Classical scaling on a few pivots gives the start; noise parts users who have the same friends.
+    squares = hops[:, :: max(1, count // 30)] ** 2
+    centred = squares - squares.mean(axis=0) - squares.mean(axis=1, keepdims=True) + squares.mean()
+    start = np.linalg.svd(centred, full_matrices=False).U[:, :2]
+    noise = np.random.default_rng(0).normal(0, 0.1, (count, 2))
+    points = (start * hops.mean() * (count / 3) ** 0.5 + noise).astype(np.float32)
+    pull = np.divide(1, hops, where=hops > 0, out=np.zeros_like(hops))
+    weights = pull**2
+    total = weights.sum(axis=1, keepdims=True)
+    for _ in range(_ROUNDS):
+        x, y = points.T
+        push = pull / np.sqrt((x[:, None] - x) ** 2 + (y[:, None] - y) ** 2 + np.float32(1e-6))
+        points = ((weights - push) @ points + points * push.sum(axis=1, keepdims=True)) / total
+    return np.asarray(points, float)
