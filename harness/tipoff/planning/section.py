@@ -28,7 +28,7 @@ class UniformPrior(_Prior):
 class ScipyPrior(_Prior):
     kind: Literal["scipy"] = "scipy"
     distribution: str
-    parameters: dict[str, float] = {}
+    parameters: dict[str, float] = Field(default_factory=dict)
 
 
 class HistogramPrior(_Prior):

@@ -1,0 +1,149 @@
+"""A mechanism at work, in all worlds at once: who was given which rule, and what each agent can infer."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tipoff_broker.errors import InputError
+from tipoff_planner.events import Event, Weight
+from tipoff_planner.game import Game
+from tipoff_planner.mechanism import TAKE_A, Mechanism, Message, Past, Rule
+from tipoff_planner.mechanisms import name_of
+
+MOST_LABEL_BITS = 10**9
+"""The limit on distinct rules times labels. It keeps their masks within about a gigabyte."""
+
+
+@dataclass(frozen=True)
+class Design:
+    """A mechanism with its settings."""
+
+    game: Game
+    mechanism: type[Mechanism]
+    hub_degree: int | None = None
+    lossy: bool = False
+
+    @property
+    def name(self) -> str:
+        return name_of(self.mechanism)
+
+    @property
+    def hubs(self) -> int:
+        return 0 if self.hub_degree is None else self.game.graph.hubs(self.hub_degree)
+
+
+class TooLarge(InputError):
+    pass
+
+
+class Situation(NamedTuple):
+    """An information set: the worlds that an agent can't tell apart."""
+
+    message: Message
+    saw_b: frozenset[Rule]
+    """The friends whom she saw take b are those who had these rules."""
+    weight: Weight
+
+
+class Judged(NamedTuple):
+    regret: float
+    doubtful: list[tuple[Message, Event, Weight]]
+    """The messages that are wrong in some world. Nothing that she sees can speak against the others."""
+
+
+class Schedule:
+    """It sees a mechanism only through the rules that it gives, and assumes that everybody obeys."""
+
+    def __init__(self, design: Design) -> None:
+        self.options, self.graph = design.game.options, design.game.graph
+        hub_degree = self.graph.largest_degree if design.hub_degree is None else design.hub_degree
+        self.mechanism = design.mechanism(design.game, hub_degree, design.lossy)
+        self.past = Past()
+        self.rule = TAKE_A
+        """The rule of the latest arrival."""
+        self.may_take_b: dict[int, Rule] = {}
+        self._openers: set[int] = set()
+        self._a_known = False
+        self._judged: dict[Rule, Judged] = {}
+        self._reported: set[Rule] = set()
+        self._temptations: dict[tuple[Rule, frozenset[Rule]], list[Situation]] = {}
+
+    def arrive(self, agent: int) -> Judged:
+        self.past.arrived.add(agent)
+        if not self._a_known:
+            self._openers.add(agent)
+        elif not self.rule.forever:
+            self.rule = self.mechanism.advise(agent, self.past)
+            if not isinstance(self.rule, Rule):
+                raise InputError(f"a mechanism's advise must return a Rule, not {self.rule!r}")
+        if self.rule is not TAKE_A and not self.rule.told_b.empty:
+            self.may_take_b[agent] = self.rule
+        return self._judged.get(self.rule) or self._judge(self.rule)
+
+    def hear(self, agent: int) -> Event | None:
+        """Take her report. Returns the worlds in which she was the first to report on b, if there may be any."""
+        if agent in self._openers:
+            self._a_known = True
+            return None
+        self.mechanism.heard(agent)
+        rule = self.may_take_b.get(agent)
+        if rule is None or rule in self._reported:
+            return None
+        self._reported.add(rule)
+        first = rule.told_b - self.past.explored
+        self.past.explored |= first
+        return first
+
+    def weigh(self, event: Event) -> Weight:
+        return event.weigh(self.options, self.mechanism.labels)
+
+    def _judge(self, rule: Rule) -> Judged:
+        if len(self._judged) * self.mechanism.labels > MOST_LABEL_BITS:
+            raise TooLarge(f"{self.mechanism.labels - 1:,} hubs are too many to audit; raise hub_degree")
+        weighed = [(message, event, self.weigh(event)) for message, event in rule.events.items()]
+        doubtful = [case for case in weighed if case[2].regrets[case[0].option] > self.options.noise]
+        regret = sum(weight.regrets[message.option] for message, _, weight in doubtful)
+        judged = self._judged[rule] = Judged(regret, doubtful)
+        return judged
+
+    def watched(self, agent: int) -> frozenset[Rule]:
+        """The rules of her earlier friends, but for those who take a in every world."""
+        return frozenset(filter(None, map(self.may_take_b.get, self.graph.friends(agent))))
+
+    def temptations(self, agent: int) -> list[Situation]:
+        """The situations in which the latest arrival would do better to disobey."""
+        doubtful = self._judged[self.rule].doubtful
+        if not doubtful:
+            return []
+        watched = self.watched(agent)
+        found = self._temptations.get((self.rule, watched))
+        if found is None:
+            if len(self._temptations) > 10_000:
+                self._temptations.clear()
+            found = self._temptations[self.rule, watched] = [
+                situation
+                for message, event, weight in doubtful
+                for situation in self.situations(message, event, weight, watched)
+                if situation.weight.gain(message.option) > self.options.tolerance
+            ]
+        return found
+
+    def situations(
+        self, message: Message, event: Event, weight: Weight, watched: Iterable[Rule]
+    ) -> list[Situation]:
+        """Split the worlds in which she gets a message by which of her friends take b."""
+        parts: list[tuple[Event, frozenset[Rule]]] = [(event, frozenset())]
+        for rule in watched:
+            for index, (part, saw) in enumerate(parts.copy()):
+                if not (inside := part & rule.told_b).empty:
+                    parts[index] = (inside, saw | {rule})
+                    if not (outside := part - inside).empty:
+                        parts.append((outside, saw))
+        if len(parts) == 1:
+            return [Situation(message, parts[0][1], weight)]
+        return [Situation(message, saw, self.weigh(part)) for part, saw in parts]
+
+    def names(self, agent: int, rules: frozenset[Rule]) -> list[str]:
+        """Her friends who had these rules."""
+        friends = self.graph.friends(agent)
+        return sorted(self.graph.ids[friend] for friend in friends if self.may_take_b.get(friend) in rules)
