@@ -1,1 +1,28 @@
-"""The harness."""
+"""Run, break and measure a peer-to-peer recommender. docs/python.md describes this interface."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tipoff.result import Result as Result
+    from tipoff.run_folder import load_result as load_result
+    from tipoff.running import run as run
+    from tipoff_broker.errors import InputError as InputError
+
+# Each loads on first use, which keeps the command quick to start.
+_HOMES = {
+    "InputError": "tipoff_broker.errors",
+    "Result": "tipoff.result",
+    "load_result": "tipoff.run_folder",
+    "run": "tipoff.running",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'tipoff' has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_HOMES)

@@ -1,0 +1,129 @@
+"""From a TOML file or a mapping, and `--set` overrides, to a checked `Scenario`."""
+
+import copy
+import sys
+import tomllib
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from tipoff.scenario import KINDS, Scenario, options_of
+from tipoff_broker.errors import InputError
+from tipoff_peer.protocols import BUILT_IN
+
+ScenarioSource = Scenario | Mapping[str, Any] | str | PathLike[str] | None
+
+DEMO = Path(__file__).with_name("demo.toml")
+_MAX_BYTES = 20_000_000
+
+
+def load_scenario(source: ScenarioSource = None, overrides: Mapping[str, Any] | None = None) -> Scenario:
+    """`overrides` maps dotted keys to values. With no source, the built-in scenario is the start."""
+    if isinstance(source, Scenario):
+        if not overrides:
+            return source
+        source = source.model_dump(mode="json", exclude_unset=True)
+    if isinstance(source, Mapping):
+        tables, folder, origin = copy.deepcopy(dict(source)), Path(), ""
+    else:
+        path = Path(source) if source is not None else DEMO
+        tables, folder, origin = _read(path), path.parent, f"{path}: "
+        if source is None:
+            folder, origin = Path(), ""
+    # A plug-in may stand beside the scenario, or where the user is. Appending lets it shadow nothing.
+    sys.path.extend({str(folder.resolve()), str(Path.cwd())} - set(sys.path))
+    # Kinds go first, since a change of kind drops keys.
+    for key, value in sorted((overrides or {}).items(), key=lambda pair: not pair[0].endswith(".kind")):
+        _override(tables, key, value)
+    try:
+        return Scenario.model_validate(tables, context={"folder": folder})
+    except ValidationError as error:
+        raise InputError(origin + describe(error)) from None
+
+
+def parse_value(text: str) -> Any:
+    """A value from the command line: TOML, or else the text itself."""
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except (tomllib.TOMLDecodeError, RecursionError):
+        return text
+
+
+def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
+    overrides = {}
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        if not equals:
+            raise InputError(f"--set {assignment}: write KEY=VALUE, such as network.users=500")
+        overrides[key.strip()] = parse_value(text.strip())
+    return overrides
+
+
+def describe(error: ValidationError) -> str:
+    """The first few problems, each behind its dotted key."""
+    return "\n".join(_problem(details) for details in error.errors()[:5])
+
+
+def _problem(details: ErrorDetails) -> str:
+    place = [str(part) for part in details["loc"]]
+    if len(place) > 1 and place[0] in KINDS:
+        del place[1]  # pydantic names the kind too.
+    if details["type"] == "value_error":
+        text = str(details["ctx"]["error"])
+    elif details["type"] == "missing":
+        text = "this key is required"
+    else:
+        text = f"{details['msg'][0].lower()}{details['msg'][1:]}, not {details['input']!r:.60}"
+    return f"{'.'.join(place)}: {text}" if place else text
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > _MAX_BYTES:
+            raise InputError(f"{path}: a scenario may have at most {_MAX_BYTES // 10**6} MB")
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; save the scenario as UTF-8") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from None
+
+
+def _override(tables: dict[str, Any], key: str, value: Any) -> None:
+    *parents, last = key.split(".")
+    table: Any = tables
+    try:
+        for part in parents:
+            if isinstance(table, dict) and table.get(part) is None:
+                table[part] = [] if part == "faults" else {}
+            if isinstance(table, list) and int(part) == len(table):
+                table.append({})
+            table = table[int(part) if isinstance(table, list) else part]
+        if last == "kind" and len(parents) == 1:
+            _drop_other_kinds(parents[0], table, value)
+        if key in ("network.users", "network.alpha", "network.path"):  # Each replaces the others.
+            for size in ("users", "alpha", "path"):
+                table.pop(size, None)
+        table[int(last) if isinstance(table, list) else last] = value
+    except (ValueError, IndexError, TypeError, AttributeError):
+        raise InputError(f"cannot set {key}: {'.'.join(parents)} has no place for {last!r}") from None
+
+
+def _drop_other_kinds(name: str, table: dict[str, Any], kind: Any) -> None:
+    """Changing a table's kind leaves behind the keys that only the old kind has."""
+    old = table.get("kind")
+    if old == kind:
+        return
+    if name == "protocol":
+        kept = set(options_of(kind).model_fields) if kind in BUILT_IN else set()
+    elif kind in KINDS.get(name, {}):
+        kept = set(KINDS[name][kind].model_fields) - {"path", "columns"}
+    else:
+        return
+    for key in table.keys() - kept:
+        del table[key]

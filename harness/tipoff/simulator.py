@@ -1,0 +1,61 @@
+"""`--on sim`: every peer's protocol class in this process, with no broker."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from tipoff.outcome import OUT_OF_MEMORY, RECORD, Outcome, record_budget_bytes
+from tipoff.pacing.faults import Faults
+from tipoff.pacing.lockstep import Lockstep
+from tipoff.progress import Monitor
+from tipoff.world import World
+from tipoff_peer import Message, protocols
+from tipoff_peer.agent import Agent
+
+
+def simulate(world: World, monitor: Monitor) -> Outcome:
+    scenario = world.scenario
+    protocol, options = protocols.load(scenario.protocol.kind), scenario.protocol.options
+    clock: Lockstep[Message] = Lockstep(world, Faults(world))
+    post, records, budget = clock.post, bytearray(), record_budget_bytes()
+    agents: dict[int, Agent] = {}
+    trouble = None
+    with _no_cycle_collection():
+        while clock.busy and not (trouble := clock.overrun or monitor.stop_reason):
+            tick = clock.tick
+            clock.faults.advance(tick)
+            cues = clock.cues()
+            inboxes, finds, explorers = cues.inboxes, cues.finds, cues.explorers
+            for user in cues.users:
+                agent = agents.get(user)
+                if agent is None:
+                    seat, taste = world.seat(user), world.tastes.of(user)
+                    agent = agents[user] = Agent(protocol, options, seat, taste, scenario.goal, records)
+                mail = agent.step(tick, inboxes.get(user, ()), finds.get(user, ()), user in explorers)
+                if mail:
+                    told, sent = mail
+                    if told:
+                        post.tell(user, told)
+                    for receiver in sent:
+                        post.send(receiver, sent[receiver])
+                if agent.satisfied:
+                    clock.workload.satisfy(user)
+            clock.close_tick()
+            monitor.update(clock.tick, records, len(clock.faults.down))
+            if len(records) > budget:
+                monitor.stop(OUT_OF_MEMORY)
+    return Outcome(np.frombuffer(records, RECORD), clock.tick, clock.faults, [trouble] if trouble else [])
+
+
+@contextmanager
+def _no_cycle_collection() -> Iterator[None]:
+    """The loop makes millions of small objects and no cycles, so the collector would only rescan them."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
