@@ -1,0 +1,125 @@
+"""Gets a file's bytes, within the limits, and tells its format."""
+
+import bz2
+import codecs
+import gzip
+import lzma
+import re
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from io import BufferedIOBase, BytesIO
+from os import PathLike
+from pathlib import Path
+
+from tipoff.inputs.model import Source
+from tipoff_broker.errors import InputError
+
+MAX_BYTES = 2_000_000_000
+MAX_EXPANSION = 250
+FREE_EXPANSION_BYTES = 32_000_000
+MAX_LINE_BYTES = 1_000_000
+MAX_COLUMNS = 1_000
+MAX_ROWS = 100_000_000
+MAX_DECLARED_USERS = 10_000_000
+MAX_DEPTH = 100
+
+_UNPACKERS: dict[bytes, Callable[[BytesIO], BufferedIOBase]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d1AY&SY": bz2.open,
+    rb"\xfd7zXZ\x00": lzma.open,
+}
+# Content comes before the suffix, since many published files have none, or a misleading one.
+_OPENINGS = {
+    "Parquet": rb"PAR1[\x00-\x1f]",
+    "XML": rb"\s*<(?:\?xml|!--|!DOCTYPE|graphml[\s>]|gexf[\s>])",
+    "Matrix Market": rb"(?i)\s*%+ ?MatrixMarket",
+    "Pajek": rb"(?i)(?:\s|%[^\r\n]*+)*+\*(?:vertices|network)\b",
+    "GML": rb"(?:\s|#[^\r\n]*+|(?:Creator|Version)\s[^\r\n\[]*+)*+graph\s*\[",
+    "JSON": rb'\s*(?:\{\s*(?:"(?:[^"\\]|\\.)*+"\s*:|\}\s*$)|\[\s*(?:[\[{]|\]\s*$))',
+}
+_SUFFIXES = {
+    ".parquet": "Parquet",
+    ".graphml": "XML",
+    ".gexf": "XML",
+    ".mtx": "Matrix Market",
+    ".gml": "GML",
+    ".json": "JSON",
+    ".jsonl": "JSON",
+    ".ndjson": "JSON",
+}
+
+
+class Unreadable(Exception):
+    """A fault in the input. `reading` adds the name of the file."""
+
+    def __init__(self, cause: str, where: str = "") -> None:
+        super().__init__(f", {where}: {cause}" if where else f": {cause}")
+
+
+def is_file(source: Source) -> bool:
+    return isinstance(source, str | PathLike)
+
+
+@contextmanager
+def reading(source: Source) -> Iterator[None]:
+    try:
+        yield
+    except Unreadable as error:
+        raise InputError(f"{source if is_file(source) else type(source).__name__}{error}") from None
+
+
+def load(source: Source) -> tuple[str, bytes]:
+    """The format of a file and its content, unpacked."""
+    path = Path(source).expanduser()
+    try:
+        within(path.stat().st_size, MAX_BYTES, "bytes")
+        with path.open("rb") as file:
+            data = _drain(file)
+    except OSError as error:
+        raise Unreadable(error.strerror or str(error)) from None
+    for magic, unpacker in _UNPACKERS.items():
+        if re.match(magic, data):
+            packed = BytesIO(data)
+            try:
+                data = _drain(unpacker(packed), packed)
+            except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+                raise Unreadable(f"the compressed file is damaged or cut short ({error})") from None
+            path = path.with_suffix("")
+            break
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) or data[257:263] in (b"ustar\0", b"ustar "):
+        raise Unreadable("this is an archive or a workbook; unpack it, or save the sheet as CSV")
+    data = data.removeprefix(codecs.BOM_UTF8)
+    opening = data[:65536]
+    formats = (name for name, pattern in _OPENINGS.items() if re.match(pattern, opening))
+    return next(formats, _SUFFIXES.get(path.suffix.lower(), "text")), data
+
+
+def _drain(stream: BufferedIOBase, packed: BytesIO | None = None) -> bytes:
+    content = BytesIO()
+    while block := stream.read(1 << 22):
+        content.write(block)
+        within(content.tell(), MAX_BYTES, "bytes")
+        # Judged on the part unpacked so far, so that a bomb is refused at its start.
+        if packed and content.tell() > FREE_EXPANSION_BYTES + MAX_EXPANSION * packed.tell():
+            raise Unreadable(f"it expands past the limit of {MAX_EXPANSION} times its compressed size")
+    return content.getvalue()
+
+
+def within(amount: int, limit: int, unit: str) -> None:
+    if amount > limit:
+        raise Unreadable(f"it is past the limit of {limit:,} {unit}")
+
+
+def decode(data: bytes) -> str:
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        raise Unreadable(
+            "this is not UTF-8 text; save the file as UTF-8", line_at(data, error.start)
+        ) from None
+
+
+def line_at(data: bytes, offset: int, first: int = 1) -> str:
+    breaks = data.count(b"\n", 0, offset) or data.count(b"\r", 0, offset)
+    return f"line {first + breaks}"

@@ -1,0 +1,89 @@
+"""Reads a graph from any source."""
+
+import sys
+from typing import Any
+
+from tipoff.inputs.drawn import Drawing, from_networkx
+from tipoff.inputs.files import Unreadable, is_file, load, reading
+from tipoff.inputs.gml import read_gml
+from tipoff.inputs.markup import read_markup
+from tipoff.inputs.model import Column, Columns, Graph, Source, simple_graph
+from tipoff.inputs.numbered import read_matrix, read_pajek
+from tipoff.inputs.records import from_json, parse_json, scalar
+from tipoff.inputs.rows import complete, named, parse_table, select
+from tipoff.inputs.table import Table, from_frame
+
+_READERS = {"XML": read_markup, "GML": read_gml, "Pajek": read_pajek, "Matrix Market": read_matrix}
+
+
+def read_graph(source: Source, columns: Columns | None = None) -> Graph:
+    """An undirected graph without loops or repeats, with its users and edges sorted.
+
+    `columns` chooses a table's `source` and `target`, or the node attribute that names each `user`.
+    """
+    with reading(source):
+        graph = _read(source, columns or {})
+        if not graph.users:
+            raise Unreadable("it has no users")
+        return graph
+
+
+def _read(source: Source, columns: Columns) -> Graph:
+    networkx = sys.modules.get("networkx")
+    if networkx and isinstance(source, networkx.Graph):
+        return from_networkx(source, _naming(columns))
+    if not is_file(source):
+        return _from_table(from_frame(source), columns)
+    form, data = load(source)
+    if form in _READERS:
+        return _READERS[form](data, _naming(columns))
+    if form != "JSON":
+        table = parse_table(form, data, columns)
+        del data
+        return _from_table(table, columns)
+    document = parse_json(data)
+    if isinstance(document, dict) and "nodes" in document and document.keys() & {"links", "edges"}:
+        return _from_node_link(document, _naming(columns))
+    return _from_table(from_json(document), columns)
+
+
+def _naming(columns: Columns) -> str | None:
+    if columns.keys() - {"user"}:
+        raise Unreadable("this is no table: `columns` can only name the node attribute that is the `user`")
+    return str(columns["user"]) if columns else None
+
+
+def _from_table(table: Table, columns: Columns) -> Graph:
+    if "bipartite" in table.notes:
+        raise Unreadable("its first line says that it links users to items, so it is a file of likes")
+    table, chosen = select(table, ("source", "target"), columns)
+    positions = list(chosen.values())
+    both = table.encode(*positions)
+    rows = len(both.codes) // 2
+    if not columns and table.names is None and 3 < table.width <= rows and set(both.labels) <= {"0", "1", ""}:
+        raise Unreadable("this looks like an adjacency matrix; write one edge in each row")
+    kept, notes = complete(
+        table, positions, *(Column(both.labels, half) for half in both.codes.reshape(2, rows))
+    )
+    notes = table.notes | notes
+    del table
+    users = named(both)
+    return simple_graph(users.labels, users.codes[:rows][kept], users.codes[rows:][kept], notes)
+
+
+def _from_node_link(document: dict[str, Any], naming: str | None) -> Graph:
+    """The JSON of networkx and D3. In the latter, nodes without ids are known by their position."""
+    drawing = Drawing("node-link JSON")
+    try:
+        for place, node in enumerate(document["nodes"]):
+            values = node if isinstance(node, dict) else {"id": node}
+            name = {naming: scalar(values.get(naming), place)} if naming else {}
+            drawing.node(scalar(values.get("id", values.get("key", place)), place), name)
+        for place, edge in enumerate(document.get("links", document.get("edges"))):
+            ends = (edge["source"], edge["target"]) if isinstance(edge, dict) else edge[:2]
+            if not isinstance(ends, list | tuple):
+                raise TypeError
+            drawing.edge(*(scalar(end, place) for end in ends))
+    except (KeyError, TypeError):
+        raise Unreadable("expected a list of nodes, and a list of edges with a source and a target") from None
+    return drawing.graph(naming)

@@ -1,0 +1,83 @@
+"""What the readers return."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Source: TypeAlias = Any
+"""A path, a data frame (pandas, Polars or Arrow) or, for a graph, a networkx graph."""
+
+Columns: TypeAlias = Mapping[str, str | int]
+"""For each role, such as "user", the name of its column or its position, counted from 0."""
+
+Notes: TypeAlias = dict[str, int | str]
+Codes: TypeAlias = NDArray[np.int32]
+
+
+@dataclass(frozen=True)
+class Column:
+    """Distinct ids as they were written, and for each row the position of its id among them."""
+
+    labels: list[str]
+    codes: Codes
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Distinct pairs, such as (user, item). The labels may include ids that are in no pair."""
+
+    left: Column
+    right: Column
+    notes: Notes = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Graph:
+    """An undirected graph without loops or repeats. Each row of `ends` holds two positions in `users`."""
+
+    users: list[str]
+    ends: Codes
+    notes: Notes = field(default_factory=dict)
+
+
+def pack(left: Codes, right: Codes) -> NDArray[np.int64]:
+    """One number for each pair, which sorts as the pair does."""
+    keys = left.astype(np.int64)
+    keys <<= 32
+    keys |= right
+    return keys
+
+
+def distinct(left: Codes, right: Codes) -> Codes:
+    """The distinct pairs in ascending order, as an array of two columns."""
+    keys = pack(left, right)
+    keys.sort()  # Several times quicker than np.unique, which hashes.
+    first = np.ones(len(keys), bool)
+    first[1:] = keys[1:] != keys[:-1]
+    keys = keys[first]
+    pairs = np.empty((len(keys), 2), np.int32)
+    pairs[:, 0] = keys >> 32
+    pairs[:, 1] = keys & 0xFFFFFFFF
+    return pairs
+
+
+def counted(**counts: int | np.integer[Any]) -> Notes:
+    """Notes for the counts that are not zero."""
+    return {name: int(count) for name, count in counts.items() if count}
+
+
+def simple_graph(users: list[str], sources: Codes, targets: Codes, notes: Notes) -> Graph:
+    proper = sources != targets
+    ends = distinct(np.minimum(sources, targets)[proper], np.maximum(sources, targets)[proper])
+    links = int(proper.sum())
+    tally: Notes = {"rows": len(sources), "loops": len(sources) - links, "repeats": links - len(ends)}
+    return Graph(users, ends, notes | tally)
+
+
+def quote(value: object) -> str:
+    """A user's text for a message: short, and with control characters spelled out."""
+    text = str(value)
+    return repr(text if len(text) <= 60 else text[:57] + "...")

@@ -1,0 +1,63 @@
+"""Reads a column of numbers, written with decimal points or decimal commas."""
+
+import math
+import re
+from typing import NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tipoff.inputs.files import Unreadable
+from tipoff.inputs.model import Column, quote
+from tipoff.inputs.table import Table
+
+_GAPS = "[ '’\u00a0\u202f]"
+_SPELLINGS = {
+    point: re.compile(
+        rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:(?:[{group}]|{_GAPS})\d{{3}})+)(?:[{point}]\d*)?|[{point}]\d+)"
+        r"(?:[eE][-+]?\d+)?"
+    )
+    for point, group in (".,", ",.")
+}
+
+
+def _value(text: str, point: str) -> float:
+    text = text.strip().replace("−", "-")
+    if not _SPELLINGS[point].fullmatch(text):
+        return math.nan
+    value = float(re.sub(rf"[^-+\deE{point}]", "", text).replace(",", "."))
+    return value if math.isfinite(value) else math.nan
+
+
+def is_mostly_numbers(column: Column) -> bool:
+    fits = np.array([not math.isnan(_value(text, ".")) or "," in text for text in column.labels], bool)
+    return bool(fits[column.codes].mean() >= 0.5)
+
+
+def to_numbers(table: Table, column: Column, what: str, *, exact: bool = True) -> NDArray[np.float64]:
+    """The value in each row, and NaN where there is none. Unless `exact`, 1,234 may be read either way."""
+    filled = np.array([bool(text.strip()) for text in column.labels] + [False])
+    filled &= np.bincount(column.codes[column.codes >= 0], minlength=len(filled)) > 0
+
+    def refuse(labels: NDArray[np.bool_], cause: str) -> NoReturn:
+        row = int(labels[column.codes].argmax())
+        raise Unreadable(f"the {what} {quote(column.labels[column.codes[row]])} {cause}", table.where(row))
+
+    points = np.array([*(_value(text, ".") for text in column.labels), math.nan])
+    european = "semicolons" in str(table.notes["format"])
+    unlike_points = filled & np.isnan(points)
+    if not (unlike_points.any() or european or any("," in text for text in column.labels)):
+        return points[column.codes]
+    commas = np.array([*(_value(text, ",") for text in column.labels), math.nan])
+    unlike_commas = filled & np.isnan(commas)
+    if (unlike_points & unlike_commas).any():
+        refuse(unlike_points & unlike_commas, "is not a number")
+    doubtful = filled & ~unlike_points & ~unlike_commas & (points != commas)
+    # Other values in the column settle what the mark means, unless they are split themselves.
+    if exact and doubtful.any() and unlike_points.any() == unlike_commas.any():
+        refuse(
+            doubtful, "may have decimals or thousands; write it without a thousands mark, or add a decimal"
+        )
+    first, second = (commas, points) if unlike_points.any() else (points, commas)
+    values: NDArray[np.float64] = np.where(np.isnan(first), second, first)[column.codes]
+    return values

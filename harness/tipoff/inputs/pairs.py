@@ -1,0 +1,115 @@
+"""The readers of likes, groups, tags, finds and plain numbers."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tipoff.inputs.files import Unreadable, reading
+from tipoff.inputs.model import Codes, Column, Columns, Notes, Pairs, Source, counted, distinct, pack
+from tipoff.inputs.numbers import is_mostly_numbers, to_numbers
+from tipoff.inputs.rows import complete, named, open_table, select
+from tipoff.inputs.table import Table
+
+
+def read_likes(source: Source, columns: Columns | None = None, like_from: float | None = None) -> Pairs:
+    """(user, item) pairs: every row, or those rated `like_from` or more. Of repeated ratings the highest counts.
+
+    The labels also keep the users and items whose ratings were all lower.
+    """
+    with reading(source):
+        rows = _Rows(source, ("user", "item", "rating"), columns)
+        ratings = rows.ratings(needed=like_from is not None)
+        rated = rows.distinct(rows.kept)
+        if like_from is None or ratings is None:
+            return rows.pairs(rated)
+        if not math.isfinite(like_from):
+            raise Unreadable(f"like_from must be a number, not {like_from}")
+        liked = rows.distinct(rows.kept & (ratings >= like_from))
+        unrated = np.sum(rows.kept & np.isnan(ratings))
+        notes = {"below_like_from": len(rated) - len(liked)} | counted(unrated_rows=unrated)
+        return rows.pairs(liked, notes | {"repeats": int(rows.kept.sum()) - len(rated)})
+
+
+def read_members(source: Source, columns: Columns | None = None) -> Pairs:
+    """(user, group) pairs. A user may be in several groups."""
+    return _read_pairs(source, ("user", "group"), columns)
+
+
+def read_tags(source: Source, columns: Columns | None = None) -> Pairs:
+    """(item, tag) pairs."""
+    return _read_pairs(source, ("item", "tag"), columns)
+
+
+def read_finds(source: Source, columns: Columns | None = None) -> Pairs:
+    """(user, item) pairs, each where the source first mentions it."""
+    with reading(source):
+        rows = _Rows(source, ("user", "item"), columns)
+        found = np.column_stack([rows.left.codes[rows.kept], rows.right.codes[rows.kept]])
+        _, first = np.unique(pack(found[:, 0], found[:, 1]), return_index=True)
+        return rows.pairs(found[np.sort(first)])
+
+
+def read_numbers(source: Source, column: str | int | None = None) -> NDArray[np.float64]:
+    """The numbers in a column, in order. Empty cells are skipped."""
+    columns = {} if column is None else {"number": column}
+    with reading(source):
+        table = open_table(source, columns, single=True)
+        if column is None and table.width == 1:
+            columns = {"number": 0}
+        elif column is None and table.names is None:
+            raise Unreadable(
+                f"it has {table.width} columns and no header; choose one by its position, from 0"
+            )
+        table, chosen = select(table, ("number",), columns)
+        values = to_numbers(table, table.encode(chosen["number"]), "value")
+        if np.isnan(values).all():
+            raise Unreadable("it has no numbers")
+        return values[~np.isnan(values)]
+
+
+def _read_pairs(source: Source, roles: tuple[str, str], columns: Columns | None) -> Pairs:
+    with reading(source):
+        rows = _Rows(source, roles, columns)
+        return rows.pairs(rows.distinct(rows.kept))
+
+
+class _Rows:
+    """A table's two columns of ids, and which of its rows hold a pair."""
+
+    table: Table
+
+    def __init__(self, source: Source, roles: tuple[str, ...], columns: Columns | None) -> None:
+        self.columns = columns or {}
+        self.table, self.chosen = select(open_table(source, self.columns), roles, self.columns)
+        positions = [self.chosen[role] for role in roles[:2]]
+        ids = [self.table.encode(position) for position in positions]
+        self.kept, self.notes = complete(self.table, positions, *ids)
+        self.left, self.right = map(named, ids)
+        if not self.kept.any():
+            raise Unreadable(f"no row has both {roles[0]} and {roles[1]} ({self.table.notes['columns']})")
+
+    def ratings(self, *, needed: bool) -> NDArray[np.float64] | None:
+        """They are checked even if not needed: a word among them is the sign of a row that has slipped."""
+        if "rating" not in self.chosen:
+            if needed:
+                raise Unreadable(
+                    "like_from needs ratings; choose their column with `columns`, as rating=NAME"
+                )
+            return None
+        column = self.table.encode(self.chosen["rating"])
+        if not (needed or self.table.names or "rating" in self.columns or is_mostly_numbers(column)):
+            return None
+        column.codes[~self.kept] = -1
+        return to_numbers(self.table, column, "rating", exact=needed)
+
+    def distinct(self, rows: NDArray[np.bool_]) -> Codes:
+        return distinct(self.left.codes[rows], self.right.codes[rows])
+
+    def pairs(self, pairs: Codes, notes: Notes | None = None) -> Pairs:
+        rows = int(self.kept.sum())
+        return Pairs(
+            Column(self.left.labels, pairs[:, 0].copy()),
+            Column(self.right.labels, pairs[:, 1].copy()),
+            self.table.notes | {"rows": rows, "repeats": rows - len(pairs)} | self.notes | (notes or {}),
+        )

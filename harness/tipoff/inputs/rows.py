@@ -1,0 +1,89 @@
+"""The one path from any source to the columns that a reader asked for."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from tipoff.inputs import arrow
+from tipoff.inputs.delimited import from_text
+from tipoff.inputs.files import Unreadable, is_file, load
+from tipoff.inputs.model import Column, Columns, Notes, Source, counted, quote
+from tipoff.inputs.names import choose
+from tipoff.inputs.records import from_json, parse_json
+from tipoff.inputs.table import Table, from_frame, from_parquet
+
+
+def open_table(source: Source, columns: Columns, *, single: bool = False) -> Table:
+    return parse_table(*load(source), columns, single=single) if is_file(source) else from_frame(source)
+
+
+def parse_table(form: str, data: bytes, columns: Columns, *, single: bool = False) -> Table:
+    if form == "text":
+        return from_text(data, columns, single=single)
+    if form == "Parquet":
+        return from_parquet(data)
+    if form == "JSON":
+        return from_json(parse_json(data))
+    raise Unreadable(f"expected a table (delimited text, Parquet or JSON), but this is {form}")
+
+
+def select(table: Table, roles: Sequence[str], columns: Columns) -> tuple[Table, dict[str, int]]:
+    """The table with one value in each cell of the roles' columns, and the positions of those."""
+    for role in columns:
+        if role not in roles:
+            raise Unreadable(f"`columns` has the unknown key {quote(role)}; choose from {', '.join(roles)}")
+    chosen = choose(table.names, table.width, roles, columns)
+    used = ", ".join(f"{role}={table.title(position)}" for role, position in chosen.items())
+    table = replace(table, cells=cache(table.cells), notes=table.notes | {"columns": used})
+    for position in list(chosen.values())[1:2]:
+        kind = table.cells(position).type
+        if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+            table = _unnested(table, position)
+    return table, chosen
+
+
+def _unnested(table: Table, position: int) -> Table:
+    """One row for each value in a column of lists, and one with a missing value for an empty list."""
+    lists = table.cells(position).combine_chunks()
+    parents = arrow.numbers(pc.list_parent_indices(lists)).astype(np.int64)
+    rows = np.concatenate([parents, np.flatnonzero(np.bincount(parents, minlength=len(lists)) == 0)])
+    values = pc.list_flatten(lists)
+    flat = pa.chunked_array([values, pa.nulls(len(rows) - len(parents), values.type)])
+    return replace(
+        table,
+        cells=lambda at: flat if at == position else table.cells(at).take(arrow.integers(rows)),
+        where=lambda row: table.where(int(rows[row])),
+    )
+
+
+def complete(table: Table, positions: Sequence[int], *ids: Column) -> tuple[NDArray[np.bool_], Notes]:
+    """Which rows hold both of their ids, leaving out repeats of the header. It blanks the latter in place."""
+    blank = [column.codes == 0 if column.labels[:1] == [""] else np.False_ for column in ids]
+    kept = np.ones(len(ids[0].codes), bool) & ~(blank[0] | blank[1])
+    headers = np.full(len(kept), bool(table.names))
+    for column, position in zip(ids, positions, strict=False):
+        name = table.title(position)
+        headers &= column.codes == column.labels.index(name) if name in column.labels else False
+    for column in ids:
+        column.codes[headers] = -1
+    notes = counted(incomplete_rows=np.sum(blank[0] ^ blank[1]), repeated_headers=headers.sum())
+    return kept & ~headers, notes
+
+
+def named(column: Column) -> Column:
+    """The column without the empty label and the unused ones. Rows that had no id get the code -1."""
+    used = np.zeros(len(column.labels) + 1, bool)
+    used[column.codes] = True
+    used[0] &= column.labels[:1] != [""]
+    used[-1] = False
+    if used[:-1].all():
+        return column
+    codes = np.where(used, used.cumsum() - 1, -1).astype(np.int32)
+    return Column(
+        [label for label, use in zip(column.labels, used.tolist(), strict=False) if use], codes[column.codes]
+    )

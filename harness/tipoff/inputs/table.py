@@ -1,0 +1,111 @@
+"""The one form that every table takes, whether it came from text, Parquet, JSON or a data frame."""
+
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tipoff.inputs import arrow
+from tipoff.inputs.files import MAX_BYTES, MAX_ROWS, Unreadable, within
+from tipoff.inputs.model import Column, Notes
+
+
+def _row(index: int) -> str:
+    return f"row {index + 1}"
+
+
+@dataclass(frozen=True)
+class Table:
+    names: Sequence[str] | None
+    width: int
+    cells: Callable[[int], pa.ChunkedArray]
+    """The column at a position. Columns that nobody asks for are never converted."""
+    notes: Notes
+    where: Callable[[int], str] = _row
+    """How a message refers to the row at an index."""
+
+    def title(self, position: int) -> str:
+        return self.names[position] if self.names else f"column {position}"
+
+    def encode(self, *positions: int) -> Column:
+        """The columns one after another, with one set of labels."""
+        try:
+            columns = [self.cells(position) for position in positions]
+            if len({column.type for column in columns}) > 1 or pa.types.is_dictionary(columns[0].type):
+                return merge([_encode(column) for column in columns])
+            chunks = [chunk for column in columns for chunk in column.chunks]
+            return arrow.encode(pa.chunked_array(chunks, columns[0].type))
+        except (pa.ArrowException, OSError) as error:
+            titles = " and ".join(repr(self.title(position)) for position in positions)
+            raise Unreadable(f"cannot read {titles} as one id or number in each row ({error})") from None
+
+
+def _encode(cells: pa.ChunkedArray) -> Column:
+    if not pa.types.is_dictionary(cells.type):
+        return arrow.encode(cells)
+    # Only the categories in use are spelled out, once each: a long one may stand in millions of rows.
+    parts = []
+    for chunk in cells.chunks:
+        used = pc.dictionary_encode(chunk.indices, null_encoding="encode")
+        spelled = arrow.encode(pa.chunked_array([chunk.dictionary.take(used.dictionary)]))
+        parts.append(Column(spelled.labels, spelled.codes[arrow.numbers(used.indices)]))
+    return merge(parts)
+
+
+def merge(parts: Sequence[Column]) -> Column:
+    joint = arrow.encode(pa.chunked_array([arrow.strings(part.labels) for part in parts], pa.large_string()))
+    codes, start = [joint.codes[:0]], 0
+    for part in parts:
+        codes.append(joint.codes[start:][part.codes])
+        start += len(part.labels)
+    return Column(joint.labels, np.concatenate(codes))
+
+
+def from_frame(frame: Any) -> Table:
+    notes: Notes = {"format": "data frame"}
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(frame, pandas.Series):
+        frame = frame.to_frame()
+    if pandas and isinstance(frame, pandas.DataFrame):
+        if levels := [name for name in frame.index.names if name is not None and name not in frame.columns]:
+            frame = frame.reset_index(levels)
+        return Table(_names(list(frame)), frame.shape[1], lambda at: _series(frame.iloc[:, at]), notes)
+    if not hasattr(frame, "__arrow_c_stream__"):
+        raise Unreadable("expected a path or a data frame")
+    table = pa.table(frame)
+    return Table(_names(table.column_names), table.num_columns, table.column, notes)
+
+
+def _names(columns: list[Any]) -> list[str] | None:
+    """None for the numbers that a library gives to columns without names."""
+    names = [str(name) for name in columns]
+    return None if names == [str(at) for at in range(len(names))] else names
+
+
+def _series(series: Any) -> pa.ChunkedArray:
+    try:
+        cells = pa.array(series, from_pandas=True)
+    except (pa.ArrowException, OverflowError):  # Mixed types, such as 7 and "ann".
+        values = series.astype(object).where(series.notna(), None)
+        cells = arrow.strings([arrow.cell_text(value) for value in values])
+    return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
+
+
+def from_parquet(data: bytes) -> Table:
+    import pyarrow.parquet as pq
+
+    try:
+        about = pq.read_metadata(pa.BufferReader(data))
+        names = about.schema.to_arrow_schema().names
+        file = pq.ParquetFile(pa.BufferReader(data), read_dictionary=range(about.num_columns))
+    except (pa.ArrowException, OSError) as error:
+        raise Unreadable(f"this is not a whole Parquet file ({error})") from None
+    within(about.num_rows, MAX_ROWS, "rows")
+    within(sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups)), MAX_BYTES, "bytes")
+    return Table(
+        _names(names), len(names), lambda at: file.read([names[at]]).column(0), {"format": "Parquet"}
+    )
