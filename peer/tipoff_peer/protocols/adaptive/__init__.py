@@ -1,0 +1,1 @@
+"""Word of mouth that learns whom to listen to (section 7)."""
