@@ -1,0 +1,67 @@
+"""Where a broker is, and how to log in."""
+
+import os
+import ssl
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Self
+from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
+
+from tipoff_broker.errors import InputError
+
+PASSWORD_VARIABLE = "TIPOFF_BROKER_PASSWORD"
+_PORTS = {"mqtt": 1883, "mqtts": 8883}
+_FORM = "mqtt://[USER[:PASSWORD]@]HOST[:PORT], or mqtts:// for TLS with an optional ?ca=FILE"
+
+
+@dataclass(frozen=True)
+class Address:
+    host: str
+    port: int
+    tls: bool = False
+    username: str | None = None
+    password: str | None = field(default=None, repr=False)
+    ca: str | None = None
+    """A file of certificates to trust in place of the system's."""
+
+    @classmethod
+    def parse(cls, url: str) -> Self:
+        """A password that the URL lacks comes from the environment, which other users cannot list."""
+        try:
+            parts = urlsplit(url if "://" in url else f"mqtt://{url}")
+            port, query = parts.port, dict(parse_qsl(parts.query, strict_parsing=True))
+        except ValueError:  # The URL may hold a password, so no message repeats it.
+            raise InputError(f"the broker's URL must have the form {_FORM}") from None
+        tls = parts.scheme == "mqtts"
+        stray = parts.path.strip("/") or parts.fragment or query.keys() - ({"ca"} if tls else set())
+        if parts.scheme not in _PORTS or not parts.hostname or port == 0 or stray:
+            raise InputError(f"the broker's URL must have the form {_FORM}")
+        username = unquote(parts.username) if parts.username else None
+        password = unquote(parts.password) if parts.password else os.environ.get(PASSWORD_VARIABLE)
+        ca = str(Path(query["ca"]).expanduser().absolute()) if "ca" in query else None
+        return cls(parts.hostname, port or _PORTS[parts.scheme], tls, username, password, ca)
+
+    def __str__(self) -> str:
+        """Safe to show and to store: it has no credentials."""
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"{'mqtts' if self.tls else 'mqtt'}://{host}:{self.port}"
+
+    @property
+    def secret_url(self) -> str:
+        """The whole address, password included, as `parse` reads it."""
+        login = ":".join(quote(part, safe="") for part in (self.username, self.password) if part)
+        url = str(self).replace("://", f"://{login}@") if self.username else str(self)
+        return f"{url}?{urlencode({'ca': self.ca})}" if self.ca else url
+
+    @property
+    def tls_context(self) -> ssl.SSLContext | None:
+        return _context(self.ca) if self.tls else None
+
+
+@cache
+def _context(ca: str | None) -> ssl.SSLContext:
+    try:
+        return ssl.create_default_context(cafile=ca)
+    except OSError as error:
+        raise InputError(f"cannot use the certificates in {ca}: {error.strerror}") from None

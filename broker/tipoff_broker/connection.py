@@ -1,0 +1,171 @@
+"""One MQTT 3.1.1 connection that comes back by itself. The only module that knows aiomqtt."""
+
+import asyncio
+import contextlib
+import logging
+import socket
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import aiomqtt
+
+from tipoff_broker.address import Address
+from tipoff_broker.errors import InputError
+
+_FIRST_RETRY_SECONDS = 0.05
+_FILTERS_PER_SUBSCRIBE = 500
+_NO_NAGLE = [(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)]
+_QUIET = logging.Logger("mqtt", logging.CRITICAL)
+
+
+class Connection:
+    """Nothing here promises delivery. What is sent while the link is down, or lost with it, is gone."""
+
+    def __init__(
+        self,
+        address: Address,
+        client_id: str,
+        filters: Iterable[str],
+        on_message: Callable[[str, bytes], None],
+        on_connect: Callable[[], None] | None = None,
+        *,
+        will: str | None = None,
+        subscribe_qos: int = 0,
+        longest_retry_seconds: float = 0.5,
+    ) -> None:
+        """`on_connect` is called after every connection, once subscribed. `will` is a topic for last words."""
+        self.connected = asyncio.Event()
+        self.connections = 0
+        self._address, self._client_id, self._filters = address, client_id, list(filters)
+        self._on_message, self._on_connect = on_message, on_connect
+        self._will, self._subscribe_qos, self._longest_retry = will, subscribe_qos, longest_retry_seconds
+        self._client: aiomqtt.Client | None = None
+        self._task: asyncio.Task[None] | None = None
+        self._first: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
+        self._closing = False
+        self._handshaking = False
+
+    def start(self) -> None:
+        """Connect in the background, and keep trying until closed."""
+        self._task = asyncio.create_task(self._stay_connected())
+
+    async def open(self, patience_seconds: float = 0) -> None:
+        """`start`, and wait until subscribed. Fails if the first attempt, and those within the patience, do."""
+        self.start()
+        if trouble := await self._first:
+            try:
+                await asyncio.wait_for(self.connected.wait(), patience_seconds)
+            except TimeoutError:
+                await self.close()
+                raise InputError(f"cannot use the broker at {self._address}: {trouble}") from None
+
+    def send(self, topic: str, payload: bytes) -> bool:
+        """Queue a publish at QoS 0. False if the link is down."""
+        if self._client is None or not self.connected.is_set():
+            return False
+        # aiomqtt's own publish costs a task and a timer each time, to learn only that the bytes were written.
+        return not _paho(self._client).publish(topic, payload).rc
+
+    async def deliver(self, topic: str, payload: bytes, *, retain: bool = False) -> bool:
+        """Publish at QoS 1. True once the broker has acknowledged it, False if the link fails first."""
+        if self._client is None or not self.connected.is_set():
+            return False
+        try:
+            await _unless_lost(self._client, self._client.publish(topic, payload, qos=1, retain=retain))
+        except aiomqtt.MqttError:
+            return False
+        return True
+
+    def resubscribe(self, filters: Iterable[str]) -> None:
+        """Listen to these filters instead. It takes a new connection, so retained messages come again."""
+        self._filters = list(filters)
+        self.sever()
+
+    def sever(self) -> None:
+        """Break the socket with no goodbye, as a crash or a cut cable would. It reconnects unless closing."""
+        self.connected.clear()
+        if self._client is not None and (sock := _paho(self._client).socket()) is not None:
+            with contextlib.suppress(OSError):
+                sock.shutdown(socket.SHUT_RDWR)
+
+    async def close(self, *, abruptly: bool = False) -> None:
+        self._closing = True
+        if abruptly or self._handshaking:
+            self.sever()
+        if self._task is not None:
+            # Cancelling a handshake would leave its thread to finish a connection that nobody closes.
+            if not self._handshaking:
+                self._task.cancel()
+            await asyncio.wait([self._task])
+        self._client = None
+
+    async def _stay_connected(self) -> None:
+        pause = _FIRST_RETRY_SECONDS
+        while not self._closing:
+            before = self.connections
+            try:
+                await self._connect_and_listen()
+            except (aiomqtt.MqttError, InputError, UnicodeError) as error:
+                if not self._first.done():
+                    self._first.set_result(str(error))
+            finally:
+                self._handshaking = False
+                self.sever()
+            pause = _FIRST_RETRY_SECONDS if self.connections > before else min(2 * pause, self._longest_retry)
+            if not self._closing:
+                await asyncio.sleep(pause)
+
+    async def _connect_and_listen(self) -> None:
+        address, on_message = self._address, self._on_message
+
+        class Direct(asyncio.Queue[aiomqtt.Message]):
+            """Hands each message over as it is read. aiomqtt's iterator would start a task for every one."""
+
+            def put_nowait(self, item: aiomqtt.Message) -> None:
+                on_message(item.topic.value, item.payload)
+
+        self._client = client = aiomqtt.Client(
+            address.host,
+            address.port,
+            username=address.username,
+            password=address.password,
+            identifier=self._client_id,
+            tls_context=address.tls_context,
+            will=aiomqtt.Will(self._will) if self._will else None,
+            socket_options=_NO_NAGLE,
+            queue_type=Direct,
+            logger=_QUIET,
+        )
+        self._handshaking = True
+        async with client:
+            self._handshaking = False
+            if self._closing:
+                return
+            filters = [(topic, self._subscribe_qos) for topic in self._filters]
+            for start in range(0, len(filters), _FILTERS_PER_SUBSCRIBE):
+                some = filters[start : start + _FILTERS_PER_SUBSCRIBE]
+                if any(code.is_failure for code in await _unless_lost(client, client.subscribe(some))):
+                    raise InputError("it refused a subscription")
+            self.connections += 1
+            self.connected.set()
+            if not self._first.done():
+                self._first.set_result(None)
+            if self._on_connect:
+                self._on_connect()
+            await anext(client.messages)  # Nothing is ever queued, so this ends only when the link does.
+
+
+async def _unless_lost(client: aiomqtt.Client, call: Any) -> Any:
+    """aiomqtt would wait out its timeout for an answer that a broken link can no longer bring."""
+    answer, loss = asyncio.ensure_future(call), asyncio.ensure_future(anext(client.messages))
+    try:
+        await asyncio.wait([answer, loss], return_when=asyncio.FIRST_COMPLETED)
+        return answer.result() if answer.done() else loss.result()
+    finally:
+        for task in (answer, loss):
+            task.cancel()
+            task.add_done_callback(lambda done: done.cancelled() or done.exception())
+
+
+def _paho(client: aiomqtt.Client) -> Any:
+    return client._client

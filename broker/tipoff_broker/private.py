@@ -1,0 +1,61 @@
+"""A broker for one run: on a free loopback port, behind a password that only that run has."""
+
+import resource
+import secrets
+import socket
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from tipoff_broker import mosquitto
+from tipoff_broker.address import Address
+from tipoff_broker.errors import InputError
+
+Program = Literal["mosquitto", "amqtt"]
+
+
+@dataclass(frozen=True)
+class PrivateBroker:
+    program: Program
+    address: Address
+    command: list[str]
+
+
+def prepare(folder: Path, program: Program | None = None) -> PrivateBroker:
+    """Write its settings into a private folder. By default it is Mosquitto if that is installed."""
+    password = secrets.token_hex(16)
+    address = Address("127.0.0.1", free_port(), username="tipoff", password=password)
+    executable = mosquitto.find()
+    if program == "mosquitto" and not executable:
+        raise InputError(
+            "Mosquitto is not installed; install it, or leave out --broker to use the embedded one"
+        )
+    if executable and program != "amqtt":
+        settings = mosquitto.configure(folder, [f"listener {address.port} 127.0.0.1"], {"tipoff": password})
+        return PrivateBroker("mosquitto", address, [executable, "-c", str(settings)])
+    (folder / "password").write_text(password)
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "tipoff_broker.embedded",
+        str(address.port),
+        str(folder / "password"),
+    ]
+    return PrivateBroker("amqtt", address, command)
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        port: int = server.getsockname()[1]
+        return port
+
+
+def raise_descriptor_limit() -> int:
+    """Raise this process's limit on open files as far as allowed, and return it. Its children inherit it."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    # macOS reports no hard limit, yet refuses more than OPEN_MAX. Mosquitto sizes a table by the limit.
+    limit = max(soft, 10_240 if hard == resource.RLIM_INFINITY else min(hard, 65_536))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (limit, hard))
+    return limit

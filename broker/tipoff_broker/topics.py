@@ -1,0 +1,77 @@
+"""Topic names. They hold numbers and names of our own making, never a user's text.
+
+A peer's account name is a level of every topic that it publishes on, so a broker can pin it there.
+"""
+
+import re
+from dataclasses import dataclass
+
+from tipoff_broker.errors import InputError
+
+ROOT = "tipoff"
+WORKER_ACCOUNT = "worker"
+DEFAULT_POOL = "default"
+
+
+def is_name(text: str) -> bool:
+    """Whether a run's or a pool's name is safe as a topic level and as a file name."""
+    return bool(re.fullmatch(r"[A-Za-z0-9_-]{1,64}", text))
+
+
+def peer_account(user: int) -> str:
+    return f"peer-{user}"
+
+
+@dataclass(frozen=True)
+class PeerTopics:
+    """Of one run. A filter takes `None` in place of the sender."""
+
+    run: str
+
+    def own(self, sender: int) -> str:
+        return f"{self._of(sender)}/tips"
+
+    def on_list(self, sender: int | None, number: int) -> str:
+        return f"{self._of(sender)}/list/{number}"
+
+    def mail(self, sender: int, receiver: int) -> str:
+        return f"{self._of(sender)}/to/{receiver}/mail"
+
+    def ask(self, sender: int, receiver: int) -> str:
+        return f"{self._of(sender)}/to/{receiver}/ask"
+
+    def all_to(self, receiver: int) -> str:
+        return f"{self._of(None)}/to/{receiver}/+"
+
+    def _of(self, sender: int | None) -> str:
+        return f"{ROOT}/{self.run}/{'+' if sender is None else peer_account(sender)}"
+
+
+def sender_of(topic: str) -> int:
+    """Raises ValueError if the topic is no peer's."""
+    return int(topic.split("/")[2].removeprefix("peer-"))
+
+
+def is_ask(topic: str) -> bool:
+    return topic.endswith("/ask")
+
+
+@dataclass(frozen=True)
+class PoolTopics:
+    """Between the harness and the workers of one pool. `+` stands for any worker."""
+
+    pool: str
+
+    def __post_init__(self) -> None:
+        if not is_name(self.pool):
+            raise InputError(f"a pool's name takes letters, digits, '_' and '-', not {self.pool!r}")
+
+    def orders(self, worker: str) -> str:
+        return f"{ROOT}/{self.pool}/{WORKER_ACCOUNT}/{worker}/orders"
+
+    def reports(self, worker: str) -> str:
+        return f"{ROOT}/{self.pool}/{WORKER_ACCOUNT}/{worker}/reports"
+
+
+def worker_of(topic: str) -> str:
+    return topic.split("/")[3]

@@ -1,0 +1,1 @@
+"""Simulated users as live MQTT peers, and the worker processes that hold them."""
