@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +13,9 @@ from numpy.typing import NDArray
 
 from tipoff.inputs.files import Unreadable
 from tipoff.inputs.model import Column
+
+_Encoded: TypeAlias = tuple[pa.Array, list[NDArray[np.int32]]]
+"""The distinct values, and each row's position among them, in blocks."""
 
 
 def strings(values: Sequence[str]) -> pa.Array:
@@ -40,16 +43,58 @@ def numbers(array: pa.Array) -> NDArray[Any]:
 
 def encode(cells: pa.ChunkedArray) -> Column:
     """The column with its labels sorted, so that row order leaves no trace. A missing value becomes ""."""
-    encoded = pc.dictionary_encode(cells, null_encoding="encode")
-    if not encoded.num_chunks:
+    if not len(cells):
         return Column([], np.empty(0, np.int32))
-    labels = pc.dictionary_encode(_text(encoded.chunks[-1].dictionary))
+    values, blocks = _by_table(cells) or _by_hash(cells)
+    labels = pc.dictionary_encode(_text(values))  # Two values, such as null and "", may have one text.
     order = pc.sort_indices(labels.dictionary)
     rank = np.empty(len(order), np.int32)
     rank[numbers(order)] = np.arange(len(order), dtype=np.int32)
     rank = rank[numbers(labels.indices)]
-    codes = np.concatenate([rank[numbers(chunk.indices)] for chunk in encoded.chunks])
-    return Column(labels.dictionary.take(order).to_pylist(), codes)
+    for at, block in enumerate(blocks):
+        blocks[at] = rank[block]
+    return Column(labels.dictionary.take(order).to_pylist(), np.concatenate(blocks))
+
+
+def _by_hash(cells: pa.ChunkedArray) -> _Encoded:
+    chunks = pc.dictionary_encode(cells, null_encoding="encode").chunks
+    return chunks[-1].dictionary, [numbers(chunk.indices) for chunk in chunks]
+
+
+def _by_table(cells: pa.ChunkedArray) -> _Encoded | None:
+    """Most large data sets number their users. Looking those up in an array is much quicker than hashing."""
+    if cells.null_count or not (pa.types.is_integer(cells.type) or pa.types.is_string(cells.type)):
+        return None
+    blocks = []
+    for chunk in filter(len, cells.chunks):
+        try:
+            block = numbers(chunk.cast(pa.int32()))
+        except pa.ArrowInvalid:
+            return None
+        if block.min() < 0 or block.max() > 4 * len(cells):
+            return None
+        if pa.types.is_string(cells.type):
+            # 007 and 0x7 are other ids than 7.
+            digits = len(block) + sum(np.count_nonzero(block >= 10**power) for power in range(1, 10))
+            if pc.sum(pc.binary_length(chunk)).as_py() != digits or not _is_decimal(chunk):
+                return None
+        blocks.append(block)
+    seen = np.zeros(max(block.max() for block in blocks) + 1, bool)
+    for block in blocks:
+        seen[block] = True
+    places = seen.cumsum(dtype=np.int32) - 1
+    for at, block in enumerate(blocks):
+        blocks[at] = places[block]
+    return integers(np.flatnonzero(seen).astype(np.int64)), blocks
+
+
+def _is_decimal(chunk: pa.Array) -> bool:
+    return bool(pc.all(pc.ascii_is_decimal(chunk)).as_py())
+
+
+def release() -> None:
+    """Arrow keeps freed memory for itself, where numpy cannot use it."""
+    pa.default_memory_pool().release_unused()
 
 
 def _text(values: pa.Array) -> pa.Array:

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from tipoff.inputs import arrow
-from tipoff.inputs.files import MAX_LINE_BYTES, MAX_ROWS, Unreadable, decode, line_at, within
+from tipoff.inputs.files import MAX_LINE_BYTES, MAX_ROWS, Content, Unreadable, decode, line_at, within
 from tipoff.inputs.layout import SEPARATORS, Layout, find_layout, is_number
 from tipoff.inputs.model import Columns, Notes, counted, quote
 from tipoff.inputs.table import Table
@@ -23,20 +23,20 @@ _UNIT = b"\x1f"
 """Stands in for `::`, since Arrow takes separators of one character."""
 
 
-def from_text(data: bytes, columns: Columns, *, single: bool) -> Table:
-    data = _lines(data)
+def from_text(content: Content, columns: Columns, *, single: bool) -> Table:
+    data = _lines(content.take())
     layout = find_layout(_opening(data), columns, single=single)
     notes: Notes = {"format": f"text separated by {SEPARATORS[layout.separator]}"}
     notes |= counted(title_lines=layout.titles)
     if re.match(rb"%\s*bip\b", data):
         notes["bipartite"] = "yes"
-    skipped = re.match(rb"(?:.*\n){%d}" % layout.start, data)
-    assert skipped
+    percent, start = data.startswith(b"%"), _span(rb"(?:.*\n){%d}" % layout.start, data)
     # The break before the first row stays, so that every row starts after one.
-    body, separator = b"\n" + data[skipped.end() :], layout.separator.encode()
+    body, separator = b"\n" + memoryview(data)[start:], layout.separator.encode()
+    del data
     if separator == b"::":
         body, separator = body.replace(separator, _UNIT), _UNIT
-    body = _without_comments(body, separator, layout, data.startswith(b"%"), notes)
+    body = _without_comments(body, separator, layout, percent, notes)
     body = _without_padding(body, separator)
     quoting = _is_quoted(body, separator, layout)
     try:
@@ -74,11 +74,16 @@ def _lines(data: bytes) -> bytes:
     return data
 
 
+def _span(pattern: bytes, data: bytes) -> int:
+    """How many bytes the pattern matches at the start."""
+    match = re.match(pattern, data)
+    return match.end() if match else 0
+
+
 def _opening(data: bytes) -> list[str]:
     """The leading comments and some lines after them."""
-    comments = re.match(rb"(?:[ \t]*+(?:[#%].*)?\n)*+", data[:MAX_LINE_BYTES])
-    assert comments
-    return data[: data.find(b"\n", comments.end() + 16384) + 1 or None].decode().split("\n")
+    comments = _span(rb"(?:[ \t]*+(?:[#%].*)?\n)*+", data[: 10 * MAX_LINE_BYTES])
+    return data[: data.find(b"\n", comments + 16384) + 1 or None].decode().split("\n")
 
 
 def _without_comments(body: bytes, separator: bytes, layout: Layout, percent: bool, notes: Notes) -> bytes:
@@ -135,13 +140,10 @@ def _is_quoted(body: bytes, separator: bytes, layout: Layout) -> bool:
     if b'"' not in body:
         return False
     inner = rb"[^\n" + re.escape(separator) + rb"]"
-    sound = re.match(rb'(?:[^"]++|(?<=%b)"|%b(?!%b))*+' % (inner, _QUOTED, inner), body)
-    assert sound
-    if sound.end() < len(body) and separator in b",;":
-        raise Unreadable(
-            "a quote opens a field and does not close it", line_at(body, sound.end(), layout.start)
-        )
-    return sound.end() == len(body)
+    sound = _span(rb'(?:[^"]++|(?<=%b)"|%b(?!%b))*+' % (inner, _QUOTED, inner), body)
+    if sound < len(body) and separator in b",;":
+        raise Unreadable("a quote opens a field and does not close it", line_at(body, sound, layout.start))
+    return sound == len(body)
 
 
 def _parse(body: bytes, separator: bytes, width: int, quoting: bool) -> pa.Table:

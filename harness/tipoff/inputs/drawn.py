@@ -42,7 +42,7 @@ class Drawing:
                 raise Unreadable(f"cannot name users by {quote(naming or 'id')}: {fault}")
             users, naming = list(self._places), "id"
             notes |= {"labels_unused": fault} if any(self._named("label")) else {}
-        notes["columns"] = f"user={naming or ('label' if labelled else 'id')}"
+        notes["columns"] = f"node={naming or ('label' if labelled else 'id')}"
         notes |= counted(undeclared_users=len(users) - len(self._attributes))
         return from_nodes(users, np.frombuffer(self._ends, np.int32), notes)
 
@@ -73,4 +73,4 @@ def from_networkx(graph: Any, naming: str | None) -> Graph:
         raise Unreadable(f"each node needs a name of its own as text, but {fault}")
     places = {node: place for place, node in enumerate(graph)}
     ends = np.fromiter((places[node] for edge in graph.edges() for node in edge), np.int32)
-    return from_nodes(users, ends, {"format": "networkx"})
+    return from_nodes(users, ends, {"format": "networkx", "columns": f"node={naming or 'id'}"})

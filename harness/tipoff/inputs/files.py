@@ -8,6 +8,7 @@ import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from io import BufferedIOBase, BytesIO
 from os import PathLike
 from pathlib import Path
@@ -69,8 +70,19 @@ def reading(source: Source) -> Iterator[None]:
         raise InputError(f"{source if is_file(source) else type(source).__name__}{error}") from None
 
 
-def load(source: Source) -> tuple[str, bytes]:
-    """The format of a file and its content, unpacked."""
+@dataclass
+class Content:
+    form: str
+    _data: bytes
+
+    def take(self) -> bytes:
+        """Hand the bytes over, so that a large file's memory is free once its reader is done with them."""
+        data, self._data = self._data, b""
+        return data
+
+
+def load(source: Source) -> Content:
+    """A file, unpacked."""
     path = Path(source).expanduser()
     try:
         within(path.stat().st_size, MAX_BYTES, "bytes")
@@ -92,7 +104,7 @@ def load(source: Source) -> tuple[str, bytes]:
     data = data.removeprefix(codecs.BOM_UTF8)
     opening = data[:65536]
     formats = (name for name, pattern in _OPENINGS.items() if re.match(pattern, opening))
-    return next(formats, _SUFFIXES.get(path.suffix.lower(), "text")), data
+    return Content(next(formats, _SUFFIXES.get(path.suffix.lower(), "text")), data)
 
 
 def _drain(stream: BufferedIOBase, packed: BytesIO | None = None) -> bytes:

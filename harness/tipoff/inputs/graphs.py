@@ -3,6 +3,7 @@
 import sys
 from typing import Any
 
+from tipoff.inputs import arrow
 from tipoff.inputs.drawn import Drawing, from_networkx
 from tipoff.inputs.files import Unreadable, is_file, load, reading
 from tipoff.inputs.gml import read_gml
@@ -19,7 +20,7 @@ _READERS = {"XML": read_markup, "GML": read_gml, "Pajek": read_pajek, "Matrix Ma
 def read_graph(source: Source, columns: Columns | None = None) -> Graph:
     """An undirected graph without loops or repeats, with its users and edges sorted.
 
-    `columns` chooses a table's `source` and `target`, or the node attribute that names each `user`.
+    `columns` chooses a table's `source` and `target`, or, as `node`, the attribute that names the users.
     """
     with reading(source):
         graph = _read(source, columns or {})
@@ -34,23 +35,21 @@ def _read(source: Source, columns: Columns) -> Graph:
         return from_networkx(source, _naming(columns))
     if not is_file(source):
         return _from_table(from_frame(source), columns)
-    form, data = load(source)
-    if form in _READERS:
-        return _READERS[form](data, _naming(columns))
-    if form != "JSON":
-        table = parse_table(form, data, columns)
-        del data
-        return _from_table(table, columns)
-    document = parse_json(data)
+    content = load(source)
+    if content.form in _READERS:
+        return _READERS[content.form](content.take(), _naming(columns))
+    if content.form != "JSON":
+        return _from_table(parse_table(content, columns), columns)
+    document = parse_json(content.take())
     if isinstance(document, dict) and "nodes" in document and document.keys() & {"links", "edges"}:
         return _from_node_link(document, _naming(columns))
     return _from_table(from_json(document), columns)
 
 
 def _naming(columns: Columns) -> str | None:
-    if columns.keys() - {"user"}:
-        raise Unreadable("this is no table: `columns` can only name the node attribute that is the `user`")
-    return str(columns["user"]) if columns else None
+    if columns.keys() - {"node"}:
+        raise Unreadable("this is no table: `columns` takes only `node`, the attribute that names users")
+    return str(columns["node"]) if columns else None
 
 
 def _from_table(table: Table, columns: Columns) -> Graph:
@@ -67,6 +66,7 @@ def _from_table(table: Table, columns: Columns) -> Graph:
     )
     notes = table.notes | notes
     del table
+    arrow.release()
     users = named(both)
     return simple_graph(users.labels, users.codes[:rows][kept], users.codes[rows:][kept], notes)
 
@@ -79,7 +79,7 @@ def _from_node_link(document: dict[str, Any], naming: str | None) -> Graph:
             values = node if isinstance(node, dict) else {"id": node}
             name = {naming: scalar(values.get(naming), place)} if naming else {}
             drawing.node(scalar(values.get("id", values.get("key", place)), place), name)
-        for place, edge in enumerate(document.get("links", document.get("edges"))):
+        for place, edge in enumerate(document["links" if "links" in document else "edges"]):
             ends = (edge["source"], edge["target"]) if isinstance(edge, dict) else edge[:2]
             if not isinstance(ends, list | tuple):
                 raise TypeError

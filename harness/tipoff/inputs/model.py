@@ -59,8 +59,8 @@ def distinct(left: Codes, right: Codes) -> Codes:
     first[1:] = keys[1:] != keys[:-1]
     keys = keys[first]
     pairs = np.empty((len(keys), 2), np.int32)
-    pairs[:, 0] = keys >> 32
-    pairs[:, 1] = keys & 0xFFFFFFFF
+    np.right_shift(keys, 32, out=pairs[:, 0], casting="unsafe")
+    pairs[:, 1] = keys  # The cast keeps the low half.
     return pairs
 
 

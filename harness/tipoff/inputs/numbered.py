@@ -99,5 +99,7 @@ def read_matrix(data: bytes, naming: str | None) -> Graph:
     if matrix.nnz > entries:  # scipy has added the other half of a symmetric matrix.
         present &= matrix.row >= matrix.col
     ends = np.column_stack([matrix.row[present], matrix.col[present]]).ravel()
-    notes = {"format": "Matrix Market"} | counted(zero_entries=np.sum(matrix.data[:entries] == 0))
+    notes = {"format": "Matrix Market", "columns": "node=id"} | counted(
+        zero_entries=np.sum(matrix.data[:entries] == 0)
+    )
     return from_nodes([str(node) for node in range(1, height + 1)], ends, notes)

@@ -26,7 +26,7 @@ def read_likes(source: Source, columns: Columns | None = None, like_from: float 
         if not math.isfinite(like_from):
             raise Unreadable(f"like_from must be a number, not {like_from}")
         liked = rows.distinct(rows.kept & (ratings >= like_from))
-        unrated = np.sum(rows.kept & np.isnan(ratings))
+        unrated = np.count_nonzero(rows.kept & np.isnan(ratings))
         notes = {"below_like_from": len(rated) - len(liked)} | counted(unrated_rows=unrated)
         return rows.pairs(liked, notes | {"repeats": int(rows.kept.sum()) - len(rated)})
 

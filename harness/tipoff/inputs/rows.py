@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tipoff.inputs import arrow
 from tipoff.inputs.delimited import from_text
-from tipoff.inputs.files import Unreadable, is_file, load
+from tipoff.inputs.files import Content, Unreadable, is_file, load
 from tipoff.inputs.model import Column, Columns, Notes, Source, counted, quote
 from tipoff.inputs.names import choose
 from tipoff.inputs.records import from_json, parse_json
@@ -19,17 +19,17 @@ from tipoff.inputs.table import Table, from_frame, from_parquet
 
 
 def open_table(source: Source, columns: Columns, *, single: bool = False) -> Table:
-    return parse_table(*load(source), columns, single=single) if is_file(source) else from_frame(source)
+    return parse_table(load(source), columns, single=single) if is_file(source) else from_frame(source)
 
 
-def parse_table(form: str, data: bytes, columns: Columns, *, single: bool = False) -> Table:
-    if form == "text":
-        return from_text(data, columns, single=single)
-    if form == "Parquet":
-        return from_parquet(data)
-    if form == "JSON":
-        return from_json(parse_json(data))
-    raise Unreadable(f"expected a table (delimited text, Parquet or JSON), but this is {form}")
+def parse_table(content: Content, columns: Columns, *, single: bool = False) -> Table:
+    if content.form == "text":
+        return from_text(content, columns, single=single)
+    if content.form == "Parquet":
+        return from_parquet(content.take())
+    if content.form == "JSON":
+        return from_json(parse_json(content.take()))
+    raise Unreadable(f"expected a table (delimited text, Parquet or JSON), but this is {content.form}")
 
 
 def select(table: Table, roles: Sequence[str], columns: Columns) -> tuple[Table, dict[str, int]]:

@@ -1,0 +1,111 @@
+"""What tipoff makes of a graph and its likes, before anything runs."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from tipoff import inputs
+from tipoff.inputs import Source
+from tipoff.loading import load_scenario
+from tipoff.section import suggest
+from tipoff.world import Graph, World, build_world
+from tipoff.world.reach import allowed_recall
+from tipoff_broker.errors import InputError
+
+_GRAPH_KEYS = ("source", "target", "node")
+_LIKES_KEYS = ("user", "item", "rating")
+
+
+def inspect(
+    graph: Source = None,
+    likes: Source = None,
+    *,
+    columns: Mapping[str, str | int] | None = None,
+    like_from: float | None = None,
+    finders: int = 1,
+    seed: int = 1,
+) -> dict[str, Any]:
+    """Say what was read, merged, dropped and unmatched, and describe the network.
+
+    `graph` and `likes` are paths or data frames; the graph may also be a networkx graph. `columns` chooses
+    the graph's `source` and `target` (or `node`), and the `user`, `item` and `rating` of the likes.
+    `allowed_recall` is that of a stream with this `seed`, in which `finders` of its likers find each item.
+    """
+    if graph is None and likes is None:
+        raise InputError("give a graph, likes or both")
+    chosen = _by_input(columns or {}, graph is not None, likes is not None)
+    if like_from is not None and likes is None:
+        raise InputError("like_from needs likes")
+    if graph is None:
+        pairs = inputs.read_likes(likes, chosen["likes"], like_from)
+        sizes = len(pairs.left.labels), 0, len(pairs.right.labels), len(pairs.left.codes)
+        return _report(sizes, {"likes": pairs.notes})
+
+    tables = {
+        "seed": seed,
+        "network": {"kind": "file", "columns": chosen["graph"]},
+        "tastes": {"kind": "file", "columns": chosen["likes"], "like_from": like_from},
+        "workload": {"kind": "stream", "finders": finders},
+    }
+    scenario = load_scenario(tables)
+    if likes is None:
+        scenario = scenario.model_copy(update={"tastes": None})
+    world = build_world(scenario, graph=graph, likes=likes)
+    assert isinstance(world.network, Graph)
+    sizes = len(world.users), world.network.edges, len(world.items), len(world.tastes.listed.values)
+    return _report(sizes, world.notes) | {
+        "degrees": _degrees(world.network),
+        "components": _components(world.network),
+        "allowed_recall": _recall(world),
+    }
+
+
+def _by_input(columns: Mapping[str, str | int], graph: bool, likes: bool) -> dict[str, dict[str, str | int]]:
+    homes = {key: "graph" for key in _GRAPH_KEYS if graph} | {key: "likes" for key in _LIKES_KEYS if likes}
+    chosen: dict[str, dict[str, str | int]] = {"graph": {}, "likes": {}}
+    for key, column in columns.items():
+        if key not in homes:
+            raise InputError(f"columns: unknown key {key!r}; {suggest(key, list(homes))}")
+        chosen[homes[key]][key] = column
+    return chosen
+
+
+def _report(sizes: tuple[int, ...], notes: dict[str, Any]) -> dict[str, Any]:
+    return dict(zip(("users", "edges", "items", "likes"), sizes, strict=True)) | {
+        "inputs": {name: notes[name] for name in ("graph", "likes") if name in notes},
+        "unmatched": notes.get("unmatched"),
+        "degrees": None,
+        "components": None,
+        "allowed_recall": None,
+    }
+
+
+def _degrees(network: Graph) -> dict[str, float]:
+    degrees = network.degrees
+    return {
+        "min": int(degrees.min()),
+        "median": float(np.median(degrees)),
+        "mean": float(degrees.mean()),
+        "max": int(degrees.max()),
+        "isolated": int((degrees == 0).sum()),
+    }
+
+
+def _components(network: Graph) -> dict[str, int]:
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
+
+    rows = network.neighbours
+    # Both directions are stored already. Asking for strong components spares scipy a transposed copy.
+    weights = np.broadcast_to(1.0, len(rows.values))
+    matrix = csr_array((weights, rows.values, rows.starts.astype(np.int32)), shape=(len(rows), len(rows)))
+    count, labels = connected_components(matrix, connection="strong")
+    return {"count": int(count), "largest": int(np.bincount(labels).max())}
+
+
+def _recall(world: World) -> float | None:
+    if not len(world.tastes.listed.values):
+        return None
+    everybody = np.ones(len(world.users), bool)
+    return allowed_recall(world.network, world.tastes, world.finds.users, world.finds.items, everybody)
