@@ -98,7 +98,9 @@ def test_any_text_leaves_figures_well_formed(text):
     chart.point(0, 1, text)
     drawing = Drawing([text, "b"], [(0, 1)], {text: [0]})
     for figure in (chart, drawing):
-        tags = {element.tag.split("}")[1] for element in ElementTree.fromstring(figure.svg(text).encode()).iter()}
+        tags = {
+            element.tag.split("}")[1] for element in ElementTree.fromstring(figure.svg(text).encode()).iter()
+        }
         assert tags <= {"svg", "g", "rect", "text", "path", "circle", "title"}
 
 
@@ -141,7 +143,11 @@ def test_names_of_figures_cannot_leave_the_folder_or_collide(tmp_path):
     for name in ("../../x", "x", "X"):
         page.figure(name, Chart())
     page.save(tmp_path / "in")
-    assert sorted(path.name for path in (tmp_path / "in/figures").iterdir()) == ["x-2.svg", "x-3.svg", "x.svg"]
+    assert sorted(path.name for path in (tmp_path / "in/figures").iterdir()) == [
+        "x-2.svg",
+        "x-3.svg",
+        "x.svg",
+    ]
 
 
 def test_a_long_table_is_cut_on_the_page_and_whole_in_its_file(tmp_path):

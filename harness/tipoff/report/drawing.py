@@ -1,109 +1,112 @@
 """A network as a figure."""
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from markupsafe import Markup
 from numpy.typing import ArrayLike
 
+from tipoff.arrays import Ints
 from tipoff.report import layout
-from tipoff.report.canvas import COLOURS, FAINT, MUTED, PAPER, Figure, Notes, legend, text
+from tipoff.report.axes import Floats
+from tipoff.report.canvas import BLUE, COLOURS, FAINT, MUTED, PAPER, Figure, Notes, legend, text
+from tipoff.report.excerpt import MOST_USERS, Excerpt
 from tipoff.report.markup import shortened, tag
 
-MOST_USERS = 500
+if TYPE_CHECKING:
+    from tipoff.world import Ids
+
 MOST_EDGES = 4000
+MOST_NAMED = 40
 
 
 class Drawing(Figure):
-    """Users and their friendships, with the area of a dot growing with its degree.
+    """Users and their friendships. A dot grows with its user's degree.
 
     `edges` are pairs of rows of `ids`. `highlight` maps a label to the rows that take its colour; a later
-    label wins. `rest` labels everyone else. Of a large network the drawing shows, and says that it shows,
-    a part: some rows of each highlight (or those in `keep`), the hubs, and friends of those.
+    label wins, and the colour `PAPER` makes a hollow dot. `rest` labels everyone else, and `trace` is pairs
+    of rows to join in colour. Of a large network the drawing shows, and says that it shows, a part: some
+    rows of each highlight, the hubs, and friends of those. To choose the part, pass an `Excerpt` as `edges`.
     """
 
     def __init__(
         self,
-        ids: Sequence[str],
-        edges: ArrayLike,
+        ids: "Sequence[str] | Ids",
+        edges: ArrayLike | Excerpt,
         highlight: Mapping[str, ArrayLike] | None = None,
         *,
         rest: str = "",
         colours: Sequence[str] = COLOURS,
-        keep: ArrayLike | None = None,
+        trace: ArrayLike = (),
         width: int = 520,
         height: int = 400,
     ) -> None:
-        self.width, self._height, self._rest, self._users = width, height, rest, len(ids)
-        self._highlight = {label: np.asarray(rows, np.int64) for label, rows in (highlight or {}).items()}
-        self._colours = {label: colours[i % len(colours)] for i, label in enumerate(self._highlight)}
-        pairs = np.asarray(edges, np.int64).reshape(-1, 2)
-        self._all_edges = len(pairs)
-        degrees = np.bincount(pairs.ravel(), minlength=len(ids))
-        if keep is None:
-            each = MOST_USERS // 2 // max(1, len(self._highlight))
-            keep = np.concatenate([[], *(rows[:each] for rows in self._highlight.values())])
-        self.rows = layout.neighbourhood(pairs, degrees, np.asarray(keep, np.int64), MOST_USERS)
-        """The rows that are drawn, in the order of their dots."""
-        self._ids = [str(ids[row]) for row in self.rows.tolist()]
-        self._degrees = degrees[self.rows]
-        drawn = np.zeros(len(ids), bool)
-        drawn[self.rows] = True
-        self._edges = np.searchsorted(self.rows, pairs[drawn[pairs[:, 0]] & drawn[pairs[:, 1]]])
-        self._points = layout.positions(len(self.rows), self._edges, width / height)
+        self.width, self._height = width, height
+        marked = {label: np.asarray(rows, np.int64) for label, rows in (highlight or {}).items()}
+        if not isinstance(edges, Excerpt):
+            keep = [rows[: MOST_USERS // 2 // len(marked)] for rows in marked.values()]
+            edges = Excerpt.of_edges(len(ids), _pairs(edges), np.concatenate([np.zeros(0, int), *keep]))
+        self._part, self._ids, self._trace = edges, ids, np.searchsorted(edges.rows, _pairs(trace))
+        self._keys = {label: colours[i % len(colours)] for i, label in enumerate(marked)}
+        self._fills = np.full(len(edges.rows), FAINT, object)
+        for label, rows in marked.items():
+            self._fills[np.isin(edges.rows, rows)] = self._keys[label]
+        if rest:
+            self._keys[rest] = FAINT
 
     def draw(self) -> tuple[list[Markup], float]:
-        fills = np.full(len(self.rows), FAINT, object)
-        for label, rows in self._highlight.items():
-            fills[np.isin(self.rows, rows)] = self._colours[label]
-        keys = self._colours | ({self._rest: FAINT} if self._rest else {})
-        key, top = legend({k: tag("circle", r=4.5, fill=fill) for k, fill in keys.items()}, 4, self.width - 4)
+        part, count = self._part, len(self._part.rows)
+        key, top = legend({label: _dot(fill, r=4.5) for label, fill in self._keys.items()}, 4, self.width - 4)
+        margin = 16 if count > MOST_NAMED else 36
+        box = np.array([self.width, self._height]) - 2 * margin
+        points = (margin, top + margin) + layout.positions(count, part.edges, box[0] / box[1]) * box
+        smallest = np.clip(0.075 * (box.prod() / max(count, 1)) ** 0.5, 2.2, 6)
+        # Where everybody has many friends, nobody is a hub, and the dots stay small.
+        hub = part.degrees.max(initial=40 + 8 * int(np.median(part.degrees) if count else 0))
+        radii = smallest + 7 * np.sqrt(part.degrees / hub)
 
-        count = len(self.rows)
-        smallest = float(np.clip(0.075 * (self.width * self._height / max(count, 1)) ** 0.5, 2.2, 6))
-        radii = smallest + 7 * np.sqrt(
-            self._degrees / self._degrees.max(initial=40 + 6 * len(self._edges) // max(count, 1))
-        )
-        margin = 20 if count > 30 else 36
-        points = (margin, top + margin) + self._points * (self.width - 2 * margin, self._height - 2 * margin)
-        edges = self._edges[np.random.default_rng(0).permutation(len(self._edges))[:MOST_EDGES]]
-        lines = tag(
-            "path",
-            d="".join(
-                "M{} {}L{} {}".format(*ends) for ends in points[edges].reshape(-1, 4).round(1).tolist()
-            ),
-            fill="none",
-            stroke=FAINT,
-            stroke_width=0.8 if len(edges) < 600 else 0.5,
-            stroke_opacity=float(np.clip(18 / max(len(edges), 1) ** 0.5, 0.3, 0.8)),
-        )
-        dots = [
-            tag(
-                "circle",
-                tag("title", f"{shortened(name, 80)} (degree {degree:,})"),
-                cx=x,
-                cy=y,
-                r=r,
-                fill=fill,
+        edges = part.edges[np.random.default_rng(0).permutation(len(part.edges))[:MOST_EDGES]]
+        opacity = float(np.clip(14 / max(len(edges), 1) ** 0.5, 0.25, 0.8))
+        names = [str(self._ids[row]) for row in part.rows.tolist()]
+        dots = (
+            _dot(fill, tag("title", f"{shortened(name, 80)} (degree {degree:,})"), cx=x, cy=y, r=radius)
+            for name, degree, (x, y), radius, fill in zip(
+                names, part.degrees.tolist(), points.tolist(), radii.tolist(), self._fills, strict=True
             )
-            for name, degree, (x, y), r, fill in zip(
-                self._ids, self._degrees.tolist(), points.tolist(), radii.tolist(), fills, strict=True
-            )
-        ]
-        notes = Notes(0, top, self.width, top + self._height)
-        named = np.argsort(-self._degrees, kind="stable")[: count if count <= 40 else 0]
-        names = [
-            notes.beside(points[i, 0], points[i, 1], radii[i] + 2, shortened(self._ids[i], 20)) for i in named
-        ]
+        )
         elements = [
             key,
-            lines,
-            tag("g", class_="tips"),
-            tag("g", *dots, stroke=PAPER, class_="users"),
-            *names,
+            _lines(points[edges], stroke=FAINT, stroke_width=0.7, stroke_opacity=opacity),
+            _lines(points[self._trace], stroke=BLUE, stroke_width=1.1, stroke_opacity=0.55, class_="earlier"),
+            tag("path", d="", stroke=BLUE, stroke_width=2.2, class_="latest"),
+            tag("g", *dots, class_="users"),
         ]
-        if count == self._users and len(edges) == len(self._edges):
+        if count <= MOST_NAMED:
+            notes = Notes(0, top, self.width, top + self._height)
+            for i in np.argsort(-part.degrees, kind="stable"):
+                elements.append(
+                    notes.beside(points[i, 0], points[i, 1], radii[i] + 2, shortened(names[i], 20))
+                )
+        if count == len(self._ids) and len(edges) == part.all_edges:
             return elements, top + self._height
-        part = f"{count:,} of {self._users:,} users and {len(edges):,} of {self._all_edges:,} edges"
+        shown = f"{count:,} of {len(self._ids):,} users and {len(edges):,} of {part.all_edges:,} edges"
         bottom = top + self._height + 12
-        return [*elements, text(self.width - 4, bottom - 5, part, "end", MUTED, font_size=11)], bottom
+        return [*elements, text(self.width - 4, bottom - 5, shown, "end", MUTED, font_size=11)], bottom
+
+
+def outline(fill: str) -> str:
+    return MUTED if fill == PAPER else PAPER
+
+
+def _dot(fill: str, *children: Markup, **place: float) -> Markup:
+    return tag("circle", *children, **place, fill=fill, stroke=outline(fill))
+
+
+def _lines(ends: Floats, **style: object) -> Markup:
+    path = "".join("M{} {}L{} {}".format(*line) for line in ends.reshape(-1, 4).round(1).tolist())
+    return tag("path", d=path, fill="none", **style)
+
+
+def _pairs(pairs: ArrayLike) -> Ints:
+    return np.asarray(pairs, np.int64).reshape(-1, 2)

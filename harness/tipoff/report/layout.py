@@ -1,35 +1,13 @@
-"""Which part of a network to draw, and where its users go."""
+"""Where the users of a network go in a drawing."""
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tipoff.arrays import Ints
 from tipoff.report.axes import Floats
 
-Ints = NDArray[np.int64]
 _ROUNDS = 60
-
-
-def neighbourhood(edges: Ints, degrees: Ints, wanted: Ints, size: int) -> Ints:
-    """`size` users, in order of row: the first of `wanted`, the biggest hubs, then friends of those."""
-    if len(degrees) <= size:
-        return np.arange(len(degrees))
-    chosen = np.zeros(len(degrees), bool)
-    chosen[wanted[:size]] = True
-    hubs = np.argpartition(-degrees, size // 20)[: min(size // 20, size - int(chosen.sum()))]
-    chosen[hubs] = True
-    random = np.random.default_rng(0)
-    # Two rings, so that the picture shows more than stars; the third takes whoever is left.
-    for share in (0.5, 1, 1):
-        leaving = edges[chosen[edges[:, 0]] != chosen[edges[:, 1]]]
-        ring = np.zeros_like(chosen)
-        ring[leaving] = True
-        near = np.flatnonzero(ring & ~chosen)
-        room = int(share * (size - chosen.sum()))
-        if not room:
-            continue
-        chosen[random.choice(near, min(room, len(near)), replace=False)] = True
-    chosen[np.flatnonzero(~chosen)[: size - int(chosen.sum())]] = True
-    return np.flatnonzero(chosen)
+_MOST_STRETCH = 1.6
 
 
 def positions(count: int, edges: Ints, aspect: float) -> Floats:
@@ -52,8 +30,11 @@ def positions(count: int, edges: Ints, aspect: float) -> Floats:
     )
     for members, (x, y, side) in zip(components, corners, strict=True):
         inside = _relaxed(hops[np.ix_(members, members)].astype(np.float32))
-        points[members] = (x + 0.7, y + 0.7) + _unit(inside) * (side - 1.4)
-    return _unit(points)
+        points[members] = (x + 0.7, y + 0.7) + _unit(_evened(inside)) * (side - 1.4)
+    # Filling the box uses the room, but round clusters should not turn into flat ovals.
+    extent = np.ptp(points, axis=0) if count else np.zeros(2)
+    fill = (extent + 1) / (aspect, 1)
+    return np.asarray(0.5 + (_unit(points) - 0.5) * np.minimum(1, _MOST_STRETCH * fill / fill.max()))
 
 
 def _shelved(sides: list[float], stretch: float) -> list[tuple[float, float, float]]:
@@ -77,6 +58,16 @@ def _unit(points: Floats) -> Floats:
         return points
     low, high = points.min(axis=0), points.max(axis=0)
     return np.asarray(0.5 + (points - (low + high) / 2) / np.maximum(high - low, 1e-6))
+
+
+def _evened(points: Floats) -> Floats:
+    """Push a crowded core outwards, part of the way to an evenly filled disc."""
+    if len(points) < 60:
+        return points
+    offsets = points - np.median(points, axis=0)
+    radii = np.hypot(*offsets.T) + 1e-9
+    even = radii.max() * np.sqrt((radii.argsort().argsort() + 1) / len(points))
+    return np.asarray(offsets * (0.35 + 0.65 * even / radii)[:, None])
 
 
 def _relaxed(hops: NDArray[np.float32]) -> Floats:

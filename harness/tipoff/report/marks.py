@@ -5,8 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from markupsafe import Markup
 
+from tipoff.arrays import distinct, pair
 from tipoff.report.axes import Floats
 from tipoff.report.markup import tag
+
+_FAR = 10_000
+"""In pixels: past the edge of any chart."""
 
 
 def _path(pattern: str, *columns: Floats) -> str:
@@ -34,8 +38,10 @@ class Dots:
     def draw(self, colour: str, x: Floats, y: Floats) -> Markup:
         # One dot for all that would cover each other, so that a million points cost what the picture holds.
         grain = 0.5 if len(x) < 2000 else self.radius
-        cells = np.unique(np.round((x + 1j * y)[np.isfinite(x + y)] / grain)) * grain
-        dots = (tag("circle", cx=cell.real, cy=cell.imag, r=self.radius) for cell in cells.tolist())
+        shown = (x >= 0) & (x < _FAR) & (y >= 0) & (y < _FAR)
+        cells = distinct(pair(*(np.round(side[shown] / grain).astype(np.int32) for side in (x, y))))
+        places = zip(((cells >> 32) * grain).tolist(), (cells.astype(np.int32) * grain).tolist(), strict=True)
+        dots = (tag("circle", cx=cx, cy=cy, r=self.radius) for cx, cy in places)
         return tag("g", *dots, fill=colour, fill_opacity=self.opacity)
 
     def swatch(self, colour: str) -> Markup:

@@ -8,7 +8,7 @@ from numbers import Integral, Real
 from markupsafe import Markup, escape
 
 # XML cannot hold these even escaped, and UTF-8 cannot hold a lone surrogate.
-_UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def tag(element: str, /, *children: object, **attributes: object) -> Markup:
@@ -27,7 +27,7 @@ def _attribute(value: object) -> str:
 
 
 def _escaped(value: object) -> str:
-    return value if isinstance(value, Markup) else escape(_UNWRITABLE.sub("\ufffd", str(value)))
+    return value if isinstance(value, Markup) else escape(UNWRITABLE.sub("\ufffd", str(value)))
 
 
 def asset(name: str) -> str:
@@ -48,6 +48,13 @@ def number(value: object) -> str:
             return "∞" if real > 0 else "−∞"
         return (f"{real:,.0f}" if 999.95 <= abs(real) < 1e15 else f"{real + 0.0:.4g}").replace("-", "−")
     return "–" if value is None else str(value)
+
+
+def percent(share: float | None) -> str:
+    """Never 0% or 100% unless it is exactly so."""
+    if share is None or share in (0, 1):
+        return "–" if share is None else f"{share:.0%}"
+    return "<0.1%" if share < 0.0005 else ">99.9%" if 0.9995 <= share < 1 else f"{share:.1%}"
 
 
 def shortened(text: str, length: int) -> str:

@@ -29,7 +29,7 @@ class Page:
         self._header = tag("header", tag("h1", title), badge, tag("p", subtitle))
         self._headlines: list[Markup] = []
         self._parts: list[tuple[bool, Markup]] = []  # each with whether it may share a row
-        self._scripts = ["downloads.js"]
+        self.scripts = ["downloads.js"]  # in assets/
 
     def headline(self, label: str, value: object, note: str = "", *, tone: Tone = "plain") -> None:
         figure = tag("dd", number(value), class_=f"value {tone}")
@@ -64,11 +64,9 @@ class Page:
         table = tag("div", html_table(columns, most_rows), class_="scroll")
         self.add(tag("figure", table, tag("figcaption", caption) if caption else None, class_="table"))
 
-    def add(self, element: Markup, *, script: str | None = None) -> None:
-        """An element made with `markup.tag`, and the file in assets/ that drives it."""
+    def add(self, element: Markup) -> None:
+        """An element made with `markup.tag`."""
         self._parts.append((False, element))
-        if script:
-            self._scripts.append(script)
 
     def body(self) -> Markup:
         parts = [tag("dl", *self._headlines, class_="headlines")] if self._headlines else []
@@ -78,7 +76,7 @@ class Page:
         return tag("main", self._header, *parts)
 
     def html(self) -> str:
-        script = "\n".join(map(asset, self._scripts))
+        script = "\n".join(map(asset, self.scripts))
         digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
         # Should escaping ever fail, the browser still runs only our script and talks to no other site.
         policy = (

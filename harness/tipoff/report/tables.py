@@ -1,6 +1,6 @@
 """Tables, as HTML and as CSV that is safe to open in a spreadsheet."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
 from numbers import Real
 from pathlib import Path
@@ -36,8 +36,8 @@ def _column(values: Collection[Any]) -> Any:
     missing = np.zeros(len(array), bool)
     if array.dtype == object:
         kinds = set(map(type, array))
-        if type(None) in kinds:
-            missing = np.equal(array, np.array(None))
+        if kinds != {str}:
+            missing = np.equal(array, np.array(None)) | (array != array)
         if all(issubclass(kind, Real | None) for kind in kinds):
             array = np.array(np.where(missing, False, array).tolist())
     if array.dtype.kind == "f":
@@ -54,6 +54,26 @@ def _column(values: Collection[Any]) -> Any:
     return pc.replace_substring_regex(
         pa.Array.from_buffers(pa.large_string(), len(texts), buffers), _FORMULA, r"'\1"
     )
+
+
+def columns_of(rows: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
+    """Rows as columns, without those that are empty all the way down."""
+    names = dict.fromkeys(name for row in rows for name in row)
+    columns = {name: [row.get(name) for row in rows] for name in names}
+    return {name: cells for name, cells in columns.items() if any(cell not in (None, "") for cell in cells)}
+
+
+def flattened(tree: Mapping[str, Any]) -> dict[str, Any]:
+    """Nested tables as one, with dotted keys such as `faults.0.kind`."""
+    flat: dict[str, Any] = {}
+    for key, value in tree.items():
+        if isinstance(value, list) and all(isinstance(entry, dict) for entry in value):
+            value = {str(place): entry for place, entry in enumerate(value)}
+        if isinstance(value, dict):
+            flat |= {f"{key}.{inner}": leaf for inner, leaf in flattened(value).items()}
+        else:
+            flat[key] = ", ".join(map(str, value)) if isinstance(value, list) else value
+    return flat
 
 
 def html_table(columns: Columns, most_rows: int) -> Markup:

@@ -1,0 +1,84 @@
+"""`tipoff report`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from tipoff_broker.errors import InputError
+
+if TYPE_CHECKING:
+    from tipoff.result import Result
+
+
+@click.command("report")
+@click.argument("folders", metavar="DIR...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option(
+    "--out", type=click.Path(path_type=Path), help="Write to this folder. Nothing in it is replaced."
+)
+@click.option("--graphml", is_flag=True, help="Also write network.graphml, with each user's results.")
+@click.option("--events", is_flag=True, help="Also write events.csv, with every record.")
+@click.option("--open", "launch", is_flag=True, help="Show the page in a browser.")
+@click.option("--json", "as_json", is_flag=True, help="Print the paths as one JSON object.")
+def command(
+    folders: tuple[Path, ...], out: Path | None, graphml: bool, events: bool, launch: bool, as_json: bool
+) -> None:
+    """Rebuild the page of a stored run, or compare several.
+
+    A folder of run folders stands for all of them. Figures go beside the page as SVG, and tables as CSV.
+    """
+    from tipoff import run_folder
+    from tipoff.report.compare_page import compare_page
+    from tipoff.report.run_page import run_page
+
+    paths = _runs_in(folders)
+    if len(paths) > 1 and (graphml or events):
+        raise InputError(f"--graphml and --events export one run, and {len(paths)} were given")
+    named = len({path.name for path in paths}) == len(paths)
+    runs = {path.name if named else str(path): run_folder.load_result(path) for path in paths}
+    first = next(iter(runs.values()))
+    page = compare_page(runs) if len(runs) > 1 else run_page(first)
+
+    if out is None and len(runs) == 1:
+        folder = paths[0]
+    else:
+        folder = run_folder.claim(out, "report-")
+        (folder / "data").rmdir()
+    written = {"report": page.save(folder), "figures": folder / "figures", "tables": folder / "tables"}
+    if len(runs) == 1:
+        written |= _export(first, folder, graphml, events)
+    if as_json:
+        click.echo(
+            json.dumps({"runs": list(map(str, paths)), **{k: str(path) for k, path in written.items()}})
+        )
+    else:
+        click.echo("\n".join(f"{name:8}{path}" for name, path in written.items()))
+    if launch:
+        click.launch(written["report"].resolve().as_uri())
+
+
+def _runs_in(folders: tuple[Path, ...]) -> list[Path]:
+    """Each run once. A folder that is no run and holds none is left for `load_result` to refuse."""
+    paths: dict[Path, Path] = {}
+    for folder in folders:
+        inside = [] if (folder / "result.json").exists() else sorted(folder.glob("*/result.json"))
+        for path in [file.parent for file in inside] or [folder]:
+            paths.setdefault(path.resolve(), path)
+    return list(paths.values())
+
+
+def _export(result: "Result", folder: Path, graphml: bool, events: bool) -> dict[str, Path]:
+    from tipoff.report.graphml import write_graphml
+    from tipoff.report.tables import write_csv
+
+    tables = {"ticks": result.tick_columns(), "users": result.user_columns()}
+    if events:
+        tables["events"] = {str(name): column for name, column in result.events.items()}
+    written = {name: folder / f"{name}.csv" for name in tables}
+    for name, columns in tables.items():
+        write_csv(written[name], columns)
+    if graphml:
+        written["graphml"] = folder / "network.graphml"
+        write_graphml(result, written["graphml"])
+    return written

@@ -1,0 +1,111 @@
+"""Several runs on one page."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from tipoff.report import run_charts
+from tipoff.report.canvas import COLOURS
+from tipoff.report.chart import Chart
+from tipoff.report.markup import number, percent, shortened
+from tipoff.report.page import Page
+from tipoff.report.run_page import TONES
+from tipoff.report.tables import columns_of, flattened
+from tipoff.result import Result
+
+_COSTS = ("samples", "messages", "spam")
+_MAIN = (*_COSTS, "delivered", "recall")
+_LONGEST_LABEL = 40
+
+
+def compare_page(runs: Mapping[str, Result]) -> Page:
+    """`runs` maps a name to each result. Where the settings tell the runs apart briefly, they label them."""
+    settings = _differences(runs)
+    labels = _labels(list(runs), settings)
+    labelled = dict(zip(labels, runs.values(), strict=True))
+    verdicts = Counter(result.verdict for result in runs.values())
+    worst = next(verdict for verdict in ("invalid", "unknown", "valid") if verdicts[verdict])
+    badge = f"all {worst}" if len(verdicts) == 1 else f"{verdicts[worst]} {worst}"
+    subtitle = f"They differ in {', '.join(settings[0])}." if settings[0] else "They have the same settings."
+    page = Page(f"{len(runs):,} runs compared", shortened(subtitle, 300), verdict=badge, tone=TONES[worst])
+    _headlines(page, labelled)
+
+    page.section("Results")
+    rows = [
+        {"run": label, "verdict": result.verdict}
+        | {name: result.summary[name] for name in ("users", "ticks")}
+        | {name: result.counts[name] for name in _MAIN}
+        | {"satisfied": result.counts["satisfied"] if run_charts.is_search(result) else None}
+        for label, result in labelled.items()
+    ]
+    page.table("runs", columns_of(rows))
+    _over_time(page, dict(list(labelled.items())[: len(COLOURS)]), len(runs))
+
+    page.section("Settings and other counts")
+    rows = [
+        {"run": label, "name": name, **own} for label, name, own in zip(labels, runs, settings, strict=True)
+    ]
+    page.table("settings", columns_of(rows), "The settings in which the runs differ.")
+    others = [
+        {"run": label, **{name: n for name, n in result.counts.items() if name not in (*_MAIN, "satisfied")}}
+        for label, result in labelled.items()
+    ]
+    page.table("counts", columns_of(others))
+    return page
+
+
+def _differences(runs: Mapping[str, Result]) -> list[dict[str, Any]]:
+    settings = [
+        flattened({**result.summary["scenario"], "on": result.summary["on"]}) for result in runs.values()
+    ]
+    keys = dict.fromkeys(key for own in settings for key in own)
+    differing = [key for key in keys if any(own.get(key) != settings[0].get(key) for own in settings)]
+    return [{key: own.get(key) for key in differing} for own in settings]
+
+
+def _labels(names: list[str], settings: list[dict[str, Any]]) -> list[str]:
+    # A key that some runs lack only follows from another, such as the options of a protocol.
+    common = [key for key in settings[0] if all(own[key] is not None for own in settings)]
+    labels = [", ".join(_setting(key, own[key]) for key in common) for own in settings]
+    telling = len(set(labels)) == len(names) and max(map(len, labels)) <= _LONGEST_LABEL
+    return labels if telling and common else names
+
+
+def _setting(key: str, value: object) -> str:
+    name = key.rpartition(".")[2]
+    return str(value) if name in ("kind", "on") else f"{name} {value}"
+
+
+def _headlines(page: Page, runs: Mapping[str, Result]) -> None:
+    """The best of each count. A run that is not valid cannot win, since its counts may be short."""
+    valid = {label: result.counts for label, result in runs.items() if result.verdict == "valid"}
+    titles = {
+        "samples": "Fewest samples",
+        "messages": "Fewest messages",
+        "spam": "Least spam",
+        "recall": "Best recall",
+    }
+    for name, title in titles.items():
+        values = {label: counts[name] for label, counts in valid.items() if counts[name] is not None}
+        if values:
+            best, *rest = sorted(values, key=values.__getitem__, reverse=name == "recall")
+            show = percent if name == "recall" else number
+            tied = sum(values[label] == values[best] for label in rest)
+            note = f"{tied + 1} runs tie" if tied else shortened(best, 60)
+            if tied < len(rest):
+                note += f"; next is {show(values[rest[tied]])}"
+            page.headline(title, show(values[best]), note)
+
+
+def _over_time(page: Page, runs: Mapping[str, Result], of: int) -> None:
+    page.section("Over time")
+    if len(runs) < of:
+        page.text(f"The charts show the first {len(runs)} of the {of:,} runs.")
+    aims = dict.fromkeys(
+        "satisfied" if run_charts.is_search(result) else "delivered" for result in runs.values()
+    )
+    for name in (*aims, *_COSTS):
+        chart = Chart("tick", f"{name} so far")
+        for label, result in runs.items():
+            chart.line(*run_charts.so_far(result, name), label)
+        page.figure(name, chart)
