@@ -38,7 +38,11 @@ def command(
     named = len({path.name for path in paths}) == len(paths)
     runs = {path.name if named else str(path): run_folder.load_result(path) for path in paths}
     first = next(iter(runs.values()))
-    page = compare_page(runs) if len(runs) > 1 else run_page(first)
+    try:
+        page = compare_page(runs) if len(runs) > 1 else run_page(first)
+    except (LookupError, TypeError, AttributeError, ValueError) as error:
+        # Loading checks the files, but not every value of a summary that somebody may have edited.
+        raise InputError(f"{' or '.join(map(str, paths))} is damaged: {error!r}") from None
 
     if out is None and len(runs) == 1:
         folder = paths[0]

@@ -11,7 +11,7 @@ from tipoff.report.replay import Replay
 from tipoff.report.tables import columns_of, flattened
 from tipoff.result import Result
 
-TONES: dict[str, Tone] = {"valid": "good", "invalid": "bad", "unknown": "warn"}
+TONES: dict[str, Tone] = {"valid": "good", "invalid": "bad", "unknown": "warn", "running": "plain"}
 _PLACES = {"sim": "in the simulator", "local": "on a local cluster", "docker": "in containers"}
 _MOST_WARNINGS = 5
 _MOST_SCENARIO = 50_000
@@ -53,7 +53,7 @@ def run_page(result: Result, *, live: bool = False) -> Page:
         f"seed {scenario['seed']}",
     )
     verdict = "running" if live else result.verdict
-    page = Page(title, " · ".join(facts), verdict=verdict, tone=TONES.get(verdict, "plain"))
+    page = Page(title, " · ".join(facts), verdict=verdict, tone=TONES[verdict])
     _headlines(page, result)
     if live:
         _network(page, result, live)

@@ -37,10 +37,15 @@ class _Watch:
         self._snapshot, self._inject = snapshot, inject
         self._host, self._token = f"127.0.0.1:{port}", secrets.token_urlsafe(24)
         self.url = f"http://{self._host}/{self._token}/"
-        self.ended = asyncio.Event()
+        self._ended = asyncio.Event()
         self._turn = asyncio.Lock()
         self._seen: tuple[Result, Page, str] | None = None
         self._due = 0.0
+
+    def end(self) -> None:
+        """Wake the tabs that are waiting, and give them a last look."""
+        self._due = 0.0
+        self._ended.set()
 
     def application(self) -> web.Application:
         app = web.Application(middlewares=[self._guard], client_max_size=1024)
@@ -66,7 +71,7 @@ class _Watch:
 
     async def _latest(self) -> tuple[Result, Page, str]:
         async with self._turn:
-            if self._seen is None or (time.monotonic() >= self._due and not self.ended.is_set()):
+            if self._seen is None or time.monotonic() >= self._due:
                 started = time.monotonic()
                 # The snapshot reads the cluster's state, so it stays on the cluster's thread.
                 self._seen = await asyncio.to_thread(_rendered, self._snapshot())
@@ -80,9 +85,9 @@ class _Watch:
 
     async def _update(self, _: web.Request) -> web.Response:
         with suppress(TimeoutError):
-            await asyncio.wait_for(self.ended.wait(), max(0, self._due - time.monotonic()) + 0.01)
+            await asyncio.wait_for(self._ended.wait(), max(0, self._due - time.monotonic()) + 0.01)
         _result, _page, body = await self._latest()
-        return web.json_response({"body": body, "ended": self.ended.is_set()})
+        return web.json_response({"body": body, "ended": self._ended.is_set()})
 
     async def _order(self, request: web.Request) -> web.Response:
         ids = (self._seen or await self._latest())[0].user_ids
@@ -90,7 +95,7 @@ class _Watch:
             order = _Order.model_validate_json(await request.read())
             if order.row >= len(ids):
                 raise InputError(f"there are only {len(ids):,} users")
-            if self.ended.is_set():
+            if self._ended.is_set():
                 raise InputError("the run has ended")
             self._inject(order.action, ids[order.row])
         except ValidationError:
@@ -120,5 +125,5 @@ async def watching(snapshot: Callable[[], Result], inject: Callable[[str, str], 
             await web.SockSite(runner, listener).start()
             yield watch.url
         finally:
-            watch.ended.set()
+            watch.end()
             await runner.cleanup()

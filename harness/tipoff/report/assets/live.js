@@ -34,7 +34,10 @@ follow()
     () => say("The run has ended. Its folder holds the final report."),
     () => say("The run is no longer answering. This is the last that was seen of it."),
   )
-  .finally(() => document.body.classList.remove("live"));
+  .finally(() => {
+    document.body.classList.remove("live");
+    document.querySelector(".verdict").textContent = "stopped";
+  });
 
 document.addEventListener("click", async ({ target }) => {
   const row = replay.data.rows[replay.dots.indexOf(target)];

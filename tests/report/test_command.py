@@ -1,0 +1,116 @@
+import csv
+import json
+from pathlib import Path
+
+import networkx as nx
+import pytest
+from click.testing import CliRunner
+
+from tests.report.runs import HOSTILE, chain, stream
+from tipoff.cli import main
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def report(*arguments):
+    done = CliRunner().invoke(main, ["report", "--json", *arguments], catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return {name: value if name == "runs" else Path(value) for name, value in json.loads(done.stdout).items()}
+
+
+def table(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def test_a_stored_run_gives_the_same_page_again():
+    page = stream(faults=[{"kind": "restart", "at_tick": 2, "fraction": 0.2}]).save("a") / "report.html"
+    original = page.read_bytes()
+    page.unlink()
+    assert report("a")["report"].read_bytes() == original
+
+
+def test_runs_are_compared_under_the_settings_that_differ():
+    results = {kind: stream(protocol={"kind": kind}) for kind in ("mailing-list", "word-of-mouth")}
+    for number, result in enumerate(results.values()):
+        result.save(f"all/{number}")
+    written = report("all")
+    rows = table(written["tables"] / "runs.csv")
+    assert {row["run"]: int(row["messages"]) for row in rows} == {
+        k: r.counts["messages"] for k, r in results.items()
+    }
+    assert "word-of-mouth" in (written["figures"] / "delivered.svg").read_text(encoding="utf-8")
+
+
+def test_runs_with_equal_settings_and_names_are_told_apart_by_path():
+    for folder in ("x/run", "y/run"):
+        stream(20).save(folder)
+    rows = table(report("x/run", "y/run", "x/../x/run")["tables"] / "runs.csv")
+    assert [Path(row["run"]) for row in rows] == [Path("x/run"), Path("y/run")]
+
+
+def test_a_run_that_is_not_valid_cannot_win(tab):
+    cheap, dear = stream(20), stream(80)
+    cheap.summary["verdict"] = "unknown"
+    cheap.save("a")
+    dear.save("b")
+    tab.goto(report("a", "b")["report"].resolve().as_uri())
+    assert tab.inner_text(".verdict") == "1 unknown"
+    assert tab.locator(".headlines .value").first.inner_text() == f"{dear.counts['samples']:,}"
+
+
+def test_a_comparison_never_replaces_a_page():
+    page = stream(20).save("a") / "report.html"
+    stream(30).save("b")
+    original = page.read_bytes()
+    assert report("a", "b", "--out", "a")["report"] != page
+    assert page.read_bytes() == original
+
+
+def test_graphml_and_events_hold_the_run(tmp_path):
+    result = chain(tmp_path, HOSTILE)
+    result.save("a")
+    written = report("a", "--graphml", "--events", "--out", "export")
+    graph = nx.read_graphml(written["graphml"])
+    assert nx.utils.edges_equal(graph.edges, nx.path_graph(HOSTILE).edges)
+    assert dict(graph.nodes(data="delivered")) == {user: int(user != HOSTILE[0]) for user in HOSTILE}
+    events = table(written["events"])
+    assert len(events) == len(result.records)
+    assert {row["other"] for row in events} <= {"", "'=1+1", *HOSTILE} - {"=1+1"}
+
+
+def test_graphml_writes_out_the_edges_of_lists():
+    result = stream(network={"kind": "mailing-list", "users": 30, "overlap": 0.3})
+    result.save("a")
+    graph = nx.read_graphml(report("a", "--graphml")["graphml"])
+    assert not graph.is_multigraph()
+    assert [degree for _, degree in graph.degree] == result.by_user["degree"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["missing"], "not a run folder"),
+        (["a/report.html"], "not a run folder"),
+        (["a", "b", "--graphml"], "one run"),
+        (["a", "--out", "a/result.json"], "cannot write"),
+    ],
+)
+def test_bad_input_is_named(arguments, cause):
+    for folder in "ab":
+        stream(10).save(folder)
+    done = CliRunner().invoke(main, ["report", *arguments], catch_exceptions=False)
+    assert done.exit_code == 2
+    assert cause in done.stderr
+
+
+@pytest.mark.parametrize("key", ["counts", "scenario", "verdict", "faults"])
+def test_a_damaged_summary_is_refused(key):
+    file = stream(10).save("a") / "result.json"
+    file.write_text(json.dumps(json.loads(file.read_bytes()) | {key: None}))
+    done = CliRunner().invoke(main, ["report", "a"], catch_exceptions=False)
+    assert done.exit_code == 2
+    assert "damaged" in done.stderr
