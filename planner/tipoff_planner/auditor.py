@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tipoff_planner.events import B_WINS
 from tipoff_planner.options import A, B
 from tipoff_planner.priors import Floats
 from tipoff_planner.schedule import Design, Schedule, Situation
@@ -93,7 +92,7 @@ class Auditor:
 
     def __init__(self, design: Design, order: Sequence[int], lost: Collection[int] = ()) -> None:
         self.design, self._order, self._lost = design, order, lost
-        self._schedule = Schedule(design)
+        self.schedule = Schedule(design)
         self._arrivals = iter(order)
         self._regrets: list[float] = []
         self._worst: list[tuple[float, int, int, Violation]] = []
@@ -104,7 +103,7 @@ class Auditor:
 
     def advance(self, regret_limit: float = math.inf) -> None:
         """Go on until the last agent, or until the regret passes the limit."""
-        schedule = self._schedule
+        schedule = self.schedule
         for agent in self._arrivals:
             regret, doubtful = schedule.arrive(agent)
             self._regrets.append(regret)
@@ -127,7 +126,7 @@ class Auditor:
         for index, situation in enumerate(temptations):
             gap = situation.weight.gain(situation.message.option)
             if len(self._worst) < VIOLATIONS_KEPT or gap > self._worst[0][0]:
-                violation = Violation.of(self._schedule, agent, situation)
+                violation = Violation.of(self.schedule, agent, situation)
                 heapq.heappush(self._worst, (gap, -violation.position, index, violation))
                 if len(self._worst) > VIOLATIONS_KEPT:
                     heapq.heappop(self._worst)
@@ -135,9 +134,9 @@ class Auditor:
     def result(self) -> Audit:
         if not self.done:
             self.advance()
-        schedule = self._schedule
+        schedule = self.schedule
         regrets = np.pad(self._regrets, (0, len(self._order) - len(self._regrets)), mode="edge")
-        missed = schedule.weigh(B_WINS - schedule.past.explored)
+        missed = schedule.unexplored()
         worst = sorted(self._worst, reverse=True)
         return Audit(
             self.design,

@@ -11,9 +11,12 @@ from tipoff_planner.game import Game
 from tipoff_planner.mechanism import Mechanism
 from tipoff_planner.mechanisms import find
 from tipoff_planner.mechanisms.high import High, HighAsPrinted
+from tipoff_planner.options import A
 from tipoff_planner.schedule import Design, TooLarge
 
 MOST_THRESHOLDS = 48
+FULL_FIELD_WORK = 1_000_000
+"""About two seconds' work. A race that takes more sheds half its runners at each lap."""
 
 
 class Expect(NamedTuple):
@@ -39,7 +42,7 @@ def audit(
     """Audit a mechanism for agents who arrive in `order`, by default the order in which they were listed.
 
     `auto` is the mechanism with the least regret among those that pass, and likewise for a `hub_degree` left
-    out. `lost_reports` and `refusals` say that these are expected, so `auto` takes `medium`, which bears them.
+    out. `lost_reports` and `refusals` say that these are expected, so that `auto` takes `medium`.
     """
     arrivals = range(len(game.graph)) if order is None else game.graph.order(order)
     return choose(game, mechanism, arrivals, hub_degree, Expect(order is None, lost_reports, refusals))
@@ -102,8 +105,17 @@ def _race(runners: list[Auditor]) -> Auditor | None:
         least = min((runner.regret for runner in runners if runner.done), default=None)
         if least is not None and (least <= limit or all(runner.done for runner in runners)):
             return next(each for each in runners if each.done and each.regret <= least + options.tolerance)
+        if sum(runner.schedule.work for runner in runners) > FULL_FIELD_WORK:
+            runners = _leaders(runners)
         limit *= 1.5
     return None
+
+
+def _leaders(runners: list[Auditor]) -> list[Auditor]:
+    """Those that are done, and the half of the others with the least left to discover."""
+    left = {runner: runner.schedule.unexplored().regrets[A] for runner in runners if not runner.done}
+    behind = sorted(left, key=left.__getitem__)[(len(left) + 1) // 2 :]
+    return [runner for runner in runners if runner not in behind]
 
 
 def _passes_so_far(runner: Auditor, regret_limit: float) -> bool:

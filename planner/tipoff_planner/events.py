@@ -1,7 +1,7 @@
 """Sets of possible worlds. A world is V_a, the planner's private label, and whether V_b > V_a.
 
-Mechanisms say what to advise as events rather than for one world at a time. The planner looks up the world that
-it is in, and the audit weighs all the worlds at once.
+Mechanisms say what to advise as events rather than for one world at a time. The planner looks up the world
+that it is in, and the audit weighs all the worlds at once.
 """
 
 import math
@@ -75,6 +75,11 @@ class Event:
     @property
     def empty(self) -> bool:
         return self._slabs == NEVER._slabs
+
+    @property
+    def blind(self) -> bool:
+        """Whether one can tell if it holds without knowing V_b."""
+        return all(loses == wins for _, loses, wins in self._slabs)
 
     def holds(self, reward_a: float, label: int, b_wins: bool) -> bool:
         _, loses, wins = self._slabs[bisect_right(self._slabs, reward_a, key=lambda slab: slab[0])]

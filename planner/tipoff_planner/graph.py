@@ -77,7 +77,7 @@ class Graph:
         if not order:
             raise InputError("the order names no agent")
         if (arrivals := np.bincount(order)).max() > 1:
-            raise InputError(f"agent {self.ids[arrivals.argmax()]!r} comes more than once in the order")
+            raise InputError(f"agent {self.ids[int(arrivals.argmax())]!r} comes more than once in the order")
         return order
 
     @cached_property
@@ -103,6 +103,6 @@ class Graph:
         def power(count: int) -> float:
             return math.log(count, len(self)) if count > 1 else 0.0
 
-        splits = [(degree, self.hubs(degree)) for degree in (*self.hub_degrees(), 0)]
+        splits = [(degree, self.hubs(degree)) for degree in self.hub_degrees()]
         choices = (Visibility(power(degree), power(hubs), degree, hubs) for degree, hubs in splits)
         return min(choices, key=lambda choice: choice.exponent)

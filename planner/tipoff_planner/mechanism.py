@@ -18,6 +18,9 @@ class Message(NamedTuple):
     flag: str = ""
 
 
+_PLAIN_A = Message(A)
+
+
 class Rule:
     """The message of the first case whose event holds, or else `otherwise`.
 
@@ -27,7 +30,7 @@ class Rule:
     __slots__ = ("events", "forever", "told_b")
 
     def __init__(
-        self, *cases: tuple[Event, Message], otherwise: Message = Message(A), forever: bool = False
+        self, *cases: tuple[Event, Message], otherwise: Message = _PLAIN_A, forever: bool = False
     ) -> None:
         self.forever = forever
         self.events: dict[Message, Event] = {}

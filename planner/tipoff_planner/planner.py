@@ -25,8 +25,8 @@ class Planner:
     """Carries out an audited plan, in any number of rounds, each with fresh outcomes. Threads may share it.
 
     With `state`, a file, everything is recorded before it is answered, and a new planner resumes from there.
-    Without `fsync` that is faster, and survives a killed process but not a power cut. `seed` makes the private
-    labels repeatable; agents must not know it.
+    Without `fsync` that is faster, and survives a killed process but not a power cut. `seed` makes the
+    private labels repeatable; agents must not know it.
     """
 
     def __init__(

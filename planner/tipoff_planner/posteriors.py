@@ -28,9 +28,9 @@ def beliefs(
 ) -> dict[str, list[Belief]]:
     """Each agent's beliefs, when the `absent` never ask and the reports of the `lost` never come.
 
-    She takes the first row that has her advice and flag, and either exactly what she saw or `saw_b` None. So a
-    sight that the plan can't produce is put down to a friend's slip, and she goes by the message alone. If no
-    row has her message, the planner has left its schedule for the best option that it knows, and she obeys.
+    She takes the first row that has her advice and flag, and either exactly what she saw or `saw_b` None. So
+    a sight that the plan can't produce is put down to a friend's slip, and she goes by the message alone. If
+    no row has her message, the planner has left its schedule for the best option it knows, and she obeys.
     """
     schedule = Schedule(plan.design)
     tables = {}

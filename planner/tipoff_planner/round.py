@@ -47,7 +47,7 @@ class AlreadyReported(BadReport):
 
 
 class Round:
-    """No I/O, clock or randomness: the same calls give the same answers. `secret` is a large random number."""
+    """No I/O, clock or randomness: the same calls give the same answers. `secret` fixes the private label."""
 
     def __init__(self, design: Design, secret: int) -> None:
         self._schedule = Schedule(design)

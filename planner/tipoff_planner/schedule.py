@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tipoff_broker.errors import InputError
-from tipoff_planner.events import Event, Weight
+from tipoff_planner.events import B_WINS, Event, Weight
 from tipoff_planner.game import Game
 from tipoff_planner.mechanism import TAKE_A, Mechanism, Message, Past, Rule
 from tipoff_planner.mechanisms import name_of
@@ -62,6 +62,8 @@ class Schedule:
         self.rule = TAKE_A
         """The rule of the latest arrival."""
         self.may_take_b: dict[int, Rule] = {}
+        self.work = 0
+        """A count that grows like the time spent, and unlike the time is the same on every machine."""
         self._openers: set[int] = set()
         self._a_known = False
         self._judged: dict[Rule, Judged] = {}
@@ -70,6 +72,7 @@ class Schedule:
 
     def arrive(self, agent: int) -> Judged:
         self.past.arrived.add(agent)
+        self.work += 1
         if not self._a_known:
             self._openers.add(agent)
         elif not self.rule.forever:
@@ -81,11 +84,12 @@ class Schedule:
         return self._judged.get(self.rule) or self._judge(self.rule)
 
     def hear(self, agent: int) -> Event | None:
-        """Take her report. Returns the worlds in which she was the first to report on b, if there may be any."""
+        """Take her report. Returns the worlds in which it is the first on b, if there may be any."""
         if agent in self._openers:
             self._a_known = True
             return None
-        self.mechanism.heard(agent)
+        if not self.rule.forever:
+            self.mechanism.heard(agent)
         rule = self.may_take_b.get(agent)
         if rule is None or rule in self._reported:
             return None
@@ -94,12 +98,20 @@ class Schedule:
         self.past.explored |= first
         return first
 
+    def unexplored(self) -> Weight:
+        """The worlds in which b is better and nobody has reported on it."""
+        return self.weigh(B_WINS - self.past.explored)
+
     def weigh(self, event: Event) -> Weight:
         return event.weigh(self.options, self.mechanism.labels)
 
     def _judge(self, rule: Rule) -> Judged:
         if len(self._judged) * self.mechanism.labels > MOST_LABEL_BITS:
             raise TooLarge(f"{self.mechanism.labels - 1:,} hubs are too many to audit; raise hub_degree")
+        self.work += 40 + self.mechanism.labels // 100
+        unexplored = ~self.past.explored
+        if not all(event.blind or (event & unexplored).blind for event in rule.events.values()):
+            raise InputError("the mechanism's advice depends on V_b where nobody has tried b")
         weighed = [(message, event, self.weigh(event)) for message, event in rule.events.items()]
         doubtful = [case for case in weighed if case[2].regrets[case[0].option] > self.options.noise]
         regret = sum(weight.regrets[message.option] for message, _, weight in doubtful)
@@ -134,6 +146,7 @@ class Schedule:
         """Split the worlds in which she gets a message by which of her friends take b."""
         parts: list[tuple[Event, frozenset[Rule]]] = [(event, frozenset())]
         for rule in watched:
+            self.work += len(parts)
             for index, (part, saw) in enumerate(parts.copy()):
                 if not (inside := part & rule.told_b).empty:
                     parts[index] = (inside, saw | {rule})

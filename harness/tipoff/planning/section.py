@@ -7,7 +7,7 @@ from pydantic import Field, field_validator, model_validator
 from tipoff.section import File, Id, Section, suggest
 
 MECHANISMS = ["auto", "shielded", "high", "medium", "no-visibility", "kremer", "high-as-printed", "none"]
-ORDERS = ["random", "listed", "breadth-first"]
+ORDERS = ["random", "by-id", "breadth-first"]
 
 Share = Annotated[float, Field(ge=0, le=1)]
 

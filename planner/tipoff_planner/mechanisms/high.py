@@ -1,6 +1,6 @@
 """The High Visibility mechanism (section 2.3). The paper's flags TRUE and FALSE are "" and "final" here."""
 
-from tipoff_planner.events import Event, a_below, label_between
+from tipoff_planner.events import NEVER, Event, a_below, label_between
 from tipoff_planner.game import Game
 from tipoff_planner.mechanism import FINAL, TAKE_A, Mechanism, Message, Past, Rule
 from tipoff_planner.mechanisms.slots import Slots
@@ -21,6 +21,7 @@ class HighAsPrinted(Mechanism):
         self.replicas_used: set[int] = set()
         self._replica = 0
         self._replica_of: dict[int, int] = {}
+        self._shown = NEVER
         self._revealed: list[tuple[Event, Message]] = []
         self._waiting = TAKE_A
         self._closers: set[int] = set()
@@ -35,6 +36,8 @@ class HighAsPrinted(Mechanism):
             return Rule(*past.reveal(past.explored), otherwise=Message(B, SPECIAL))
         if hub:
             self._replica += 1
+        if hub and past.explored is not self._shown:
+            self._shown = past.explored
             self._revealed = past.reveal(past.explored)
             self._waiting = Rule(*self._revealed)
         if hub or self.slots.too_near(agent):

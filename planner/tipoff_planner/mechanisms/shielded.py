@@ -1,8 +1,8 @@
 """Kremer's growth, among explorers whom no ordinary agent can compare.
 
-A hub may see several explorers. She then starts a new epoch: all that has been explored is revealed to everyone
-from there on, and growth starts again from a fresh replica of D₀. There is no proof that this is incentive
-compatible, which is why every plan and every piece of advice is audited.
+A hub may see several explorers. She then starts a new epoch: all that has been explored is revealed to
+everyone from there on, and growth starts again from a fresh replica of D₀. There is no proof that this is
+incentive compatible, which is why every plan and every piece of advice is audited.
 """
 
 from typing import NamedTuple

@@ -29,8 +29,8 @@ class Slots:
         )
         low, high = (options.cut(k, mechanism.labels) for k in (self.filled, self.filled + 1))
         if mechanism.lossy and self.filled + 1 == self._count:
-            # The last cell is short, so whoever sees its explorer take b prefers b. If her report is lost they
-            # will still be told a. Padding the cell makes them indifferent, as they are for the other cells.
+            # The last cell is short, so whoever sees its explorer take b prefers b. If her report is lost
+            # they are still told a. Padding the cell makes them indifferent, as they are for the other cells.
             low = options.afford(options.excess() - options.delta / mechanism.labels)
         return a_between(low, high)
 

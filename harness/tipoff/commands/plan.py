@@ -1,0 +1,71 @@
+"""`tipoff plan`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from tipoff.planning.plan import Plan
+
+
+@click.command()
+@click.argument("scenario", type=click.Path(path_type=Path))
+@click.option(
+    "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="Change a key of the scenario."
+)
+@click.option(
+    "--out", type=click.Path(path_type=Path), help="The plan's folder.  [default: a new one in runs/]"
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the plan as one JSON object.")
+def command(scenario: Path, assignments: tuple[str, ...], out: Path | None, as_json: bool) -> None:
+    """Audit a planner's advice: would anybody do better to disobey?
+
+    Exits with 1 if somebody would.
+    """
+    from tipoff.loading import parse_overrides
+    from tipoff.planning.plan import plan
+
+    planned = plan(scenario, overrides=parse_overrides(assignments))
+    page = planned.save(out)
+    if as_json:
+        click.echo(json.dumps({**planned.summary, "folder": str(page.parent)}))
+    else:
+        click.echo("\n\n".join([*_paragraphs(planned), f"Report: {page}"]))
+    sys.exit(0 if planned.audit.incentive_compatible else 1)
+
+
+def _paragraphs(plan: "Plan") -> list[str]:
+    import textwrap
+
+    from tipoff.planning import findings
+
+    audit, summary = plan.audit, plan.summary
+    verdict = "incentive compatible" if audit.incentive_compatible else "NOT incentive compatible"
+    options = " and ".join(f"{option['name']!r} (mean {option['mean']:.4g})" for option in summary["options"])
+    partition = f"δ = {summary['delta']:.4g}" + (f", K = {summary['cells']:,}" if summary["cells"] else "")
+    sentences = [
+        f"{audit.mechanism}: {verdict}. "
+        f"Gap {audit.gap:.4g}, regret {audit.regret:,.3f}, finish {audit.finish:,}.",
+        *findings.disobedience(audit),
+        *filter(None, [summary["obstacle"]]),
+        f"{summary['users']:,} agents choose between {options}. {partition}.",
+        findings.visibility(audit),
+    ]
+    return [*(textwrap.fill(sentence, 100) for sentence in sentences), _comparison(plan)]
+
+
+def _comparison(plan: "Plan") -> str:
+    width = max(map(len, plan.comparison))
+    line = f"{{:<{width}}}  {{:<5}} {{:>10}} {{:>13}} {{:>10}} {{:>10}}  {{}}".format
+    lines = [line("mechanism", "audit", "gap", "regret", "finish", "missed", "hubs")]
+    for name, audit in plan.comparison.items():
+        if audit is None:
+            lines.append(f"{name:<{width}}  too many hubs to audit")
+            continue
+        hubs = f"{audit.design.hubs:,} (degree > {audit.design.hub_degree})" if audit.design.hubs else "0"
+        figures = (f"{audit.gap:.4g}", f"{audit.regret:,.3f}", f"{audit.finish:,}", f"{audit.missed:.4g}")
+        lines.append(line(name, "pass" if audit.incentive_compatible else "FAIL", *figures, hubs))
+    return "\n".join(lines)

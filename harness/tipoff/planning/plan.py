@@ -1,0 +1,102 @@
+"""`tipoff.plan`: audit a scenario's mechanism, and set the others beside it."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tomli_w
+
+from tipoff.loading import ScenarioSource, load_scenario
+from tipoff.planning import findings
+from tipoff.planning.page import plan_page
+from tipoff.planning.section import MECHANISMS
+from tipoff.planning.setting import Setting
+from tipoff.run_folder import claim
+from tipoff.world import build_world
+from tipoff_planner import Audit
+from tipoff_planner.schedule import TooLarge
+
+FORMAT = 1
+"""Of plan.json."""
+MOST_CUTS = 1000
+
+
+@dataclass(frozen=True, repr=False)
+class Plan:
+    setting: Setting
+    audit: Audit
+    """Of the scenario's mechanism. `tipoff_planner.Planner` carries it out."""
+
+    @cached_property
+    def comparison(self) -> dict[str, Audit | None]:
+        """Each mechanism at its best hub threshold, or the scenario's. None if that has too many hubs."""
+        audits: dict[str, Audit | None] = {self.audit.mechanism: self.audit}
+        for name in MECHANISMS:
+            if name not in (*audits, "auto"):
+                repaired = audits.get("high") if name == "high-as-printed" else None
+                try:
+                    audits[name] = self.setting.audit(name, repaired.design.hub_degree if repaired else None)
+                except TooLarge:
+                    audits[name] = None
+        return audits
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """What `tipoff plan --json` prints."""
+        audit, world, options = self.audit, self.setting.world, self.setting.game.options
+        best = self.setting.game.graph.visibility()
+        cuts = (min(options.cut(k), options.a.high) for k in range(min(options.cells(), MOST_CUTS) + 1))
+        return {
+            "format": FORMAT,
+            **_figures(audit),
+            "users": len(world.users),
+            "edges": world.network.edges,
+            "options": [
+                {"name": name, "mean": options.sign * prior.mean}
+                for name, prior in zip(options.names, (options.a, options.b), strict=True)
+            ],
+            "delta": options.delta,
+            "cells": options.cells(),
+            "cuts": [options.sign * cut for cut in cuts] if options.explorable else [],
+            "visibility": {**best._asdict(), "exponent": best.exponent},
+            "obstacle": findings.obstacle(audit),
+            "explorers": audit.explorers,
+            "tempted": audit.tempted,
+            "violations": [asdict(violation) for violation in audit.violations],
+            "comparison": [_figures(other) for other in self.comparison.values() if other],
+            "not_audited": [name for name, other in self.comparison.items() if not other],
+            "inputs": world.notes,
+        }
+
+    def save(self, out: str | PathLike[str] | None = None) -> Path:
+        """Write the plan's folder, by default a new one in runs/, and return the path of its page."""
+        page = plan_page(self)
+        folder = claim(out, "plan-")
+        scenario = self.setting.world.scenario.model_dump(mode="json", exclude_none=True)
+        (folder / "scenario.toml").write_text(tomli_w.dumps(scenario), encoding="utf-8")
+        (folder / "plan.json").write_text(json.dumps(self.summary, indent=1), encoding="utf-8")
+        np.save(folder / "data/regrets.npy", self.audit.regrets)
+        return page.save(folder)
+
+    def __repr__(self) -> str:
+        return f"<Plan {' '.join(f'{key}={value}' for key, value in _figures(self.audit).items())}>"
+
+    def _repr_html_(self) -> str:
+        return plan_page(self)._repr_html_()
+
+
+def _figures(audit: Audit) -> dict[str, Any]:
+    keys = ("mechanism", "incentive_compatible", "gap", "regret", "finish", "missed")
+    hubs = {"hub_degree": audit.design.hub_degree, "hubs": audit.design.hubs}
+    return {key: getattr(audit, key) for key in keys} | hubs
+
+
+def plan(scenario: ScenarioSource, *, overrides: Mapping[str, Any] | None = None, graph: Any = None) -> Plan:
+    """Audit the scenario's `[planner]`. `graph`, from networkx or a data frame, stands in for its network."""
+    setting = Setting.of(build_world(load_scenario(scenario, overrides), graph=graph))
+    return Plan(setting, setting.audit())
