@@ -84,7 +84,7 @@ class Hold(BaseModel):
 
 
 class Gone(BaseModel):
-    """These users died unplanned: stop waiting for their packets. It jumps the queue and gets no answer."""
+    """All who died unplanned, whose packets may never come. It jumps the queue and gets no answer."""
 
     kind: Literal["gone"] = "gone"
     users: list[int]
@@ -103,9 +103,8 @@ ORDER: TypeAdapter[Order] = TypeAdapter(Annotated[Order, Field(discriminator="ki
 class Report(BaseModel):
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
-    slot: str | None = None
-    """Only in a worker's first report: what identifies its place across restarts."""
     version: str | None = None
+    """Only in a worker's first report."""
     done: bool = False
     stepped: list[int] = []
     """The user of each step."""

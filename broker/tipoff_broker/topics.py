@@ -4,6 +4,7 @@ A peer's account name is a level of every topic that it publishes on, so a broke
 """
 
 import re
+import secrets
 from dataclasses import dataclass
 
 from tipoff_broker.errors import InputError
@@ -73,5 +74,12 @@ class PoolTopics:
         return f"{ROOT}/{self.pool}/{WORKER_ACCOUNT}/{worker}/reports"
 
 
-def worker_of(topic: str) -> str:
-    return topic.split("/")[3]
+def worker_name(slot: str) -> str:
+    """New at every start. The slot, which names the worker's place, stays the same."""
+    return f"{slot}.{secrets.token_hex(4)}"
+
+
+def worker_of(topic: str) -> tuple[str, str]:
+    """The name and the slot."""
+    name = topic.split("/")[3]
+    return name, name.partition(".")[0]

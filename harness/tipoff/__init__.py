@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from tipoff.result import Result as Result
     from tipoff.run_folder import load_result as load_result
     from tipoff.running import run as run
+    from tipoff.running import start as start
     from tipoff_broker.errors import InputError as InputError
 
 # Each loads on first use, which keeps the command quick to start.
@@ -14,7 +15,9 @@ _HOMES = {
     "InputError": "tipoff_broker.errors",
     "Result": "tipoff.result",
     "load_result": "tipoff.run_folder",
+    "resilience": "tipoff.percolation.study",
     "run": "tipoff.running",
+    "start": "tipoff.running",
 }
 
 

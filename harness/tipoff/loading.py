@@ -11,13 +11,14 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from tipoff.scenario import KINDS, Scenario, options_of
+from tipoff.scenario import KINDS, ProtocolSection, Scenario, kind_of, options_of
 from tipoff_broker.errors import InputError
 from tipoff_peer.protocols import BUILT_IN
 
 ScenarioSource = Scenario | Mapping[str, Any] | str | PathLike[str] | None
 
 DEMO = Path(__file__).with_name("demo.toml")
+_FILE_KEYS = ("path", "members", "tags", "finds")
 _MAX_BYTES = 20_000_000
 
 
@@ -38,6 +39,8 @@ def load_scenario(source: ScenarioSource = None, overrides: Mapping[str, Any] | 
     sys.path.extend({str(folder.resolve()), str(Path.cwd())} - set(sys.path))
     # Kinds go first, since a change of kind drops keys.
     for key, value in sorted((overrides or {}).items(), key=lambda pair: not pair[0].endswith(".kind")):
+        if key.rpartition(".")[2] in _FILE_KEYS and isinstance(value, str | Path) and Path(value).exists():
+            value = str(Path(value).absolute())  # Typed where the user stands, not where the scenario does.
         _override(tables, key, value)
     try:
         return Scenario.model_validate(tables, context={"folder": folder})
@@ -116,14 +119,13 @@ def _override(tables: dict[str, Any], key: str, value: Any) -> None:
 
 def _drop_other_kinds(name: str, table: dict[str, Any], kind: Any) -> None:
     """Changing a table's kind leaves behind the keys that only the old kind has."""
-    old = table.get("kind")
-    if old == kind:
-        return
     if name == "protocol":
-        kept = set(options_of(kind).model_fields) if kind in BUILT_IN else set()
-    elif kind in KINDS.get(name, {}):
-        kept = set(KINDS[name][kind].model_fields) - {"path", "columns"}
-    else:
-        return
-    for key in table.keys() - kept:
-        del table[key]
+        if table.get("kind", ProtocolSection.DEFAULT) != kind:
+            for key in table.keys() - (options_of(kind).model_fields if kind in BUILT_IN else ()):
+                del table[key]
+    elif name in KINDS:
+        old, new = (KINDS[name].get(str(each)) for each in (kind_of(name, table), kind))
+        if old and new and old is not new:
+            # A path means another sort of file to each kind.
+            for key in old.model_fields.keys() - (new.model_fields.keys() - {"path", "columns"}):
+                table.pop(key, None)

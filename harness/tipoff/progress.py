@@ -1,4 +1,4 @@
-"""The line between a running engine and whoever waits for it: progress one way, a request to stop the other."""
+"""Between a running engine and whoever waits for it: progress one way, requests the other."""
 
 import time
 from collections.abc import Callable
@@ -34,9 +34,16 @@ class Monitor:
 
     def update(self, tick: int, records: bytearray, down: int) -> None:
         """`records` holds all rows so far."""
-        if self._show and time.monotonic() - self._shown_at > _INTERVAL_SECONDS:
-            self._shown_at = time.monotonic()
+        if self._due():
             new = np.frombuffer(records[int(self._events.sum()) * RECORD.itemsize :], RECORD)
             self._events += np.bincount(new["event"], minlength=len(Event))
             samples = self._events[Event.EXPLORED] + self._events[Event.SUGGESTED]
-            self._show(Progress(tick, int(samples), int(self._events[Event.RECEIVED]), down))
+            self.report(Progress(tick, int(samples), int(self._events[Event.RECEIVED]), down))
+
+    def report(self, progress: Progress) -> None:
+        if self._show and self._due():
+            self._show(progress)
+            self._shown_at = time.monotonic()
+
+    def _due(self) -> bool:
+        return self._show is not None and time.monotonic() - self._shown_at > _INTERVAL_SECONDS

@@ -1,5 +1,6 @@
 """A run on disk. docs/results.md describes the files."""
 
+import contextlib
 import itertools
 import json
 import time
@@ -28,7 +29,7 @@ def claim(folder: str | PathLike[str] | None, prefix: str = "") -> Path:
         parent.mkdir(parents=True, exist_ok=True)
         stamp = prefix + time.strftime("%Y%m%d-%H%M%S")
         inside = (parent / (f"{stamp}-{number}" if number > 1 else stamp) for number in itertools.count(1))
-        for path in itertools.chain([parent] if folder and not any(parent.iterdir()) else [], inside):
+        for path in itertools.chain([] if parent == RUNS or any(parent.iterdir()) else [parent], inside):
             try:  # Of two runs that start together, only one can make `data`.
                 (path / "data").mkdir(parents=True)
             except FileExistsError:
@@ -41,8 +42,9 @@ def claim(folder: str | PathLike[str] | None, prefix: str = "") -> Path:
 
 def release(folder: Path) -> None:
     """Give back a claimed folder that was never written to."""
-    (folder / "data").rmdir()
-    folder.rmdir()
+    with contextlib.suppress(OSError):
+        (folder / "data").rmdir()
+        folder.rmdir()
 
 
 def save(result: Result, folder: Path) -> Path:

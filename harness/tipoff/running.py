@@ -1,50 +1,164 @@
-"""`tipoff.run`: from a scenario to a result, on whichever engine."""
+"""`tipoff.run` and `tipoff.start`: from a scenario to a result, on whichever engine."""
 
+import asyncio
+import threading
 import time
-from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import AsyncIterator, Callable, Mapping
+from concurrent.futures import Future
+from contextlib import AsyncExitStack, asynccontextmanager
 from os import PathLike
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
-from tipoff import run_folder
-from tipoff.loading import ScenarioSource, load_scenario
+from pydantic import ValidationError
+
+from tipoff import engines, run_folder
+from tipoff.loading import ScenarioSource, describe, load_scenario
+from tipoff.outcome import Outcome
+from tipoff.places import check_place, hosts_for
 from tipoff.progress import Monitor, Progress
 from tipoff.result import Result
-from tipoff.simulator import simulate
+from tipoff.scenario import Fault
 from tipoff.summary import judge, summarise
-from tipoff.world import World, build_world
+from tipoff.world import build_world
 from tipoff_broker.errors import InputError
 
-PLACES = ("local", "sim", "docker")
+if TYPE_CHECKING:
+    from tipoff.cluster.cluster import Cluster
+
+INTERRUPTED = "the run was interrupted"
 
 
-def run(
-    scenario: ScenarioSource = None,
-    *,
-    on: str = "local",
-    overrides: Mapping[str, Any] | None = None,
-    graph: Any = None,
-    likes: Any = None,
-    broker: str | None = None,
-    out: str | PathLike[str] | None = None,
-    progress: Callable[[Progress], None] | None = None,
-) -> Result:
+class Options(TypedDict, total=False):
+    on: str
+    """"local" (the default), "sim" or "docker"."""
+    overrides: Mapping[str, Any] | None
+    """Dotted keys, as for `--set`."""
+    graph: Any
+    """A networkx graph or a data frame of edges, in place of the `[network]` table."""
+    likes: Any
+    """A data frame of likes or ratings, in place of the tastes' file."""
+    broker: str | None
+    """A URL, or "mosquitto" or "amqtt" for the one to start."""
+    out: str | PathLike[str] | None
+    """Where to leave the run folder. Without it nothing is written."""
+    progress: Callable[[Progress], None] | None
+    """Called a few times a second, from the run's own thread."""
+    watch: Callable[[str], None] | None
+    """Serve the live page, and call this with its URL."""
+
+
+def run(scenario: ScenarioSource = None, **options: Unpack[Options]) -> Result:
     """Run a scenario to its end, and count and check it. It may be called inside a running event loop."""
-    started = time.perf_counter()
-    if on not in PLACES:
-        raise InputError(f"cannot run on {on!r}; choose from {', '.join(PLACES)}")
-    world = build_world(load_scenario(scenario, overrides), graph=graph, likes=likes)
-    folder = None if out is None else run_folder.claim(out)
-    monitor = Monitor(progress)
-    setup = time.perf_counter() - started
-    with ThreadPoolExecutor(1) as pool:
-        result = pool.submit(_simulated, world, monitor).result()
-    result.summary["seconds"] = {"setup": setup, "run": time.perf_counter() - started - setup}
-    if folder:
-        run_folder.save(result, folder)
-    return result
+    running = start(scenario, **options)
+    try:
+        return running.wait()
+    except KeyboardInterrupt:
+        running.stop()
+        running.wait()
+        raise
 
 
-def _simulated(world: World, monitor: Monitor) -> Result:
-    outcome = simulate(world, monitor)
-    return summarise(world, outcome, *judge(world, outcome), "sim")
+def start(scenario: ScenarioSource = None, **options: Unpack[Options]) -> "Running":
+    """As `run`, but return at once."""
+    if stray := options.keys() - Options.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {min(stray)!r}")
+    return Running(scenario, options)
+
+
+class Running:
+    """A run in progress, on a thread of its own."""
+
+    def __init__(self, source: ScenarioSource, options: Options) -> None:
+        self._started = time.perf_counter()
+        self._on, self._watch = options.get("on", "local"), options.get("watch")
+        graph, likes = options.get("graph"), options.get("likes")
+        handed = {
+            f"{name}.kind": "file"
+            for name, data in (("network", graph), ("tastes", likes))
+            if data is not None
+        }
+        scenario = load_scenario(source, {**handed, **(options.get("overrides") or {})})
+        check_place(self._on, options.get("broker"), bool(self._watch))
+        engines.refuse_if_too_large(scenario)
+        self._world = build_world(scenario, graph=graph, likes=likes)
+        self._hosts = hosts_for(self._world, self._on, options.get("broker"))
+        self._monitor = Monitor(options.get("progress"))
+        self._inject: Callable[[Fault], None] | None = None
+        self._live = threading.Event()
+        out = options.get("out")
+        self.folder: Path | None = None if out is None else run_folder.claim(out)
+        self._result: Future[Result] = Future()
+        threading.Thread(target=self._work, name="tipoff", daemon=True).start()
+
+    def wait(self, timeout: float | None = None) -> Result:
+        return self._result.result(timeout)
+
+    def __await__(self) -> Any:
+        return asyncio.wrap_future(self._result).__await__()
+
+    def stop(self) -> None:
+        """End early. What was recorded is kept, and the verdict is `unknown`."""
+        self._monitor.stop(INTERRUPTED)
+
+    def inject(self, kind: str, **keys: Any) -> None:
+        """Add a fault to a live cluster at its next tick. The keys are those of a `[[faults]]` table."""
+        try:
+            fault = Fault.model_validate({"kind": kind, **keys})
+        except ValidationError as error:
+            raise InputError(describe(error)) from None
+        self._live.wait()
+        if self._inject is None:
+            raise InputError("faults can be injected only while a cluster is running")
+        self._inject(fault)
+
+    def _work(self) -> None:
+        try:
+            self._result.set_running_or_notify_cancel()
+            setup = time.perf_counter() - self._started
+            if self._hosts is None:
+                self._live.set()
+                outcome, tally, checks = engines.simulated(self._world, self._monitor)
+                result = summarise(self._world, outcome, tally, checks, self._on)
+            else:
+                import uvloop
+
+                from tipoff.cluster.live import run_live
+
+                outcome = uvloop.run(run_live(self._world, self._hosts, self._monitor, self._attend))
+                result = self._judged(outcome)
+            setup += outcome.setup_seconds
+            result.summary["seconds"] = {"setup": setup, "run": time.perf_counter() - self._started - setup}
+            if self.folder:
+                run_folder.save(result, self.folder)
+            self._result.set_result(result)
+        except BaseException as error:
+            if self.folder:
+                run_folder.release(self.folder)
+            self._result.set_exception(error)
+        finally:
+            self._live.set()
+
+    def _judged(self, outcome: Outcome) -> Result:
+        return summarise(self._world, outcome, *judge(self._world, outcome), self._on)
+
+    @asynccontextmanager
+    async def _attend(self, cluster: "Cluster") -> AsyncIterator[None]:
+        """Take faults from Python, from `tipoff fault` and from the live page."""
+        from tipoff.cluster.desk import open_desk
+
+        self._inject = cluster.inject
+        self._live.set()
+        async with AsyncExitStack() as stack:
+            stack.callback(setattr, self, "_inject", None)
+            if self.folder:
+                await stack.enter_async_context(open_desk(self.folder, lambda keys: self.inject(**keys)))
+            if self._watch:
+                from tipoff.report.watch import watching
+
+                page = watching(
+                    lambda: self._judged(cluster.outcome(["the run is still going"])),
+                    lambda kind, user: self.inject(kind, users=[user]),
+                )
+                self._watch(await stack.enter_async_context(page))
+            yield

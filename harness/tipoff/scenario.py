@@ -2,12 +2,13 @@
 
 import inspect
 from functools import cache
-from typing import Annotated, Any, Literal, Self, get_type_hints
+from typing import Annotated, Any, ClassVar, Literal, Self, get_type_hints
 
 from pydantic import ConfigDict, Field, create_model, model_validator
 
 from tipoff.planning.section import PlannerSection
 from tipoff.section import File, Id, Section, suggest
+from tipoff_broker.topics import DEFAULT_POOL
 from tipoff_peer import protocols
 
 MAX_TICKS = 10_000_000
@@ -85,12 +86,13 @@ class ProtocolSection(Section):
     """`kind`, and the keyword-only arguments of that protocol's class."""
 
     model_config = ConfigDict(extra="allow")
-    kind: str = "word-of-mouth"
+    DEFAULT: ClassVar[str] = "word-of-mouth"
+    kind: str = DEFAULT
 
     @model_validator(mode="before")
     @classmethod
     def _known_options(cls, given: Any) -> Any:
-        if not isinstance(given, dict) or not isinstance(kind := given.get("kind", "word-of-mouth"), str):
+        if not isinstance(given, dict) or not isinstance(kind := given.get("kind", cls.DEFAULT), str):
             return given
         options = {key: value for key, value in given.items() if key != "kind"}
         return {"kind": kind, **options_of(kind).model_validate(options).model_dump()}
@@ -139,6 +141,7 @@ class ClusterSection(Section):
     peers_per_process: Count | None = None
     tick_ms: Annotated[float, Field(ge=0, le=60_000)] | None = None
     remote_workers: Count | None = None
+    pool: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")] = DEFAULT_POOL
     timeout_seconds: Annotated[float, Field(gt=0)] = 60.0
 
 
@@ -194,6 +197,12 @@ KINDS: dict[str, dict[str, type[Section]]] = {
 """The tables that come in kinds, the default first."""
 
 
+def kind_of(name: str, table: dict[str, Any]) -> Any:
+    """As given; or `file` for a table with a path; or the default."""
+    kinds = KINDS[name]
+    return table.get("kind", "file" if "path" in table and "file" in kinds else next(iter(kinds)))
+
+
 class Scenario(Section):
     seed: Annotated[int, Field(ge=0, lt=2**63, strict=True)] = 1
     network: Annotated[ScaleFree | MailingLists | GraphFile, Field(discriminator="kind")]
@@ -215,7 +224,7 @@ class Scenario(Section):
             tables.setdefault("tastes", {})
         for name, kinds in KINDS.items():
             if isinstance(table := tables.get(name), dict):
-                kind = table.get("kind", "file" if "path" in table and "file" in kinds else next(iter(kinds)))
+                kind = kind_of(name, table)
                 if not isinstance(kind, str) or kind not in kinds:
                     raise ValueError(f"{name}.kind: unknown kind {kind!r}; {suggest(str(kind), list(kinds))}")
                 tables[name] = {**table, "kind": kind}

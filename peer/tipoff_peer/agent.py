@@ -10,13 +10,13 @@ from typing import Any
 
 from tipoff_broker.errors import InputError
 from tipoff_peer import rules
-from tipoff_peer.protocol import BRINGS_ITEM, NO_ITEM, Message, Protocol, Verdict
+from tipoff_peer.protocol import BRINGS_ITEM, NO_ITEM, Kind, Message, Protocol, Verdict
 from tipoff_peer.records import EVERYONE, ROW, Event
 from tipoff_peer.seat import Seat
 
 # Looking up an enum's member costs as much as packing the row.
 _EXPLORED, _SUGGESTED, _SATISFIED, _SENT, _SKIPPED, _RECEIVED, _ECHO = map(int, Event)
-_DISLIKE = Verdict.DISLIKE
+_DISLIKE, _POLL = Verdict.DISLIKE, Kind.POLL
 _row = ROW.pack
 
 
@@ -32,7 +32,7 @@ class Agent:
         goal: int,
         records: bytearray,
     ) -> None:
-        """`taste` holds the liked items. `goal` is as in `rules.satisfies`. Rows are appended to `records`."""
+        """`taste` holds the liked items, `goal` is as in `rules.satisfies`, and rows go to `records`."""
         try:
             self.protocol = protocol(seat, **options)
         except Exception as error:
@@ -57,17 +57,23 @@ class Agent:
         try:
             if inbox:
                 records, user = self._records, self._user
-                news = []
+                news, pollers = [], []
                 for message in inbox:
                     if user in message.skip:
                         records += _row(tick, user, _ECHO, message.kind, message.sender, message.item, 0)
+                        continue
+                    news.append(message)
+                    if message.kind is _POLL:
+                        pollers.append(message)
                     else:
                         records += _row(tick, user, _RECEIVED, message.kind, message.sender, message.item, 0)
-                        news.append(message)
                 if news:
                     protocol.on_messages(news)
                     if protocol.wanted:
                         self._sample(tick)
+                    # A poll is recorded when it is answered, so the rows before it show what the user held.
+                    for message in pollers:
+                        records += _row(tick, user, _RECEIVED, _POLL, message.sender, message.item, 0)
                     protocol.on_caught_up()
             for item in finds:
                 protocol.on_find(item, self._try(tick, _EXPLORED, item))

@@ -4,7 +4,7 @@ import struct
 from enum import IntEnum
 
 FIELDS = {"tick": "i", "user": "i", "event": "h", "kind": "h", "other": "i", "item": "i", "value": "i"}
-"""Names and struct codes, little-endian and unpadded. A field that does not apply holds -1, or 0 for `value`."""
+"""Names and struct codes, little-endian and unpadded. An unused field holds -1, or 0 for `value`."""
 
 ROW = struct.Struct("<" + "".join(FIELDS.values()))
 EVERYONE = -1

@@ -98,7 +98,7 @@ def check(traffic: Traffic, world: World, outcome: Outcome) -> list[Check]:
 
 
 def verdict(checks: list[Check], outstanding: list[str]) -> str:
-    """With records missing, a send and its receipt need not pair up; the other invariants must hold even so."""
+    """With records missing, a send and its receipt need not pair up. The other invariants still hold."""
     broken = [check for check in checks if check.violations]
     if any(not outstanding or check.name not in NEED_ALL_RECORDS for check in broken):
         return "invalid"

@@ -86,12 +86,11 @@ def _earliest(rows: Table) -> Table:
 
 
 def _polls_of_empty_hands(traffic: Traffic, users: int) -> Table:
-    """A user answers polls after sampling what came with them, and before it explores."""
     polls = traffic.received.of_kind(Kind.POLL)
     if not len(polls):
         return polls
     holds_from = np.full(users, np.iinfo(np.int64).max)
-    for samples, late in ((traffic.suggested, 0), (traffic.explored, 1)):
+    for samples in (traffic.suggested, traffic.explored):
         likes = samples[samples.value > 0]
-        np.minimum.at(holds_from, likes.user, likes.tick + late)
-    return polls[polls.tick < holds_from[polls.user]]
+        np.minimum.at(holds_from, likes.user, likes.row)
+    return polls[polls.row < holds_from[polls.user]]

@@ -1,5 +1,6 @@
 """The fault schedule, and the conditions that it leaves at each tick."""
 
+import bisect
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,9 +12,8 @@ from tipoff.arrays import Bools, Ints
 from tipoff.scenario import Fault
 from tipoff.world import World
 from tipoff_broker.errors import InputError
+from tipoff_broker.orders import Cause
 from tipoff_peer import draws
-
-Cause = Literal["kill", "pause", "disconnect"]
 
 DEFAULT_TICKS = 5
 """How long a restart, pause or disconnection lasts, and how long churn keeps a peer down."""
@@ -30,7 +30,7 @@ class Outage:
     churned: bool = False
 
 
-@dataclass
+@dataclass(eq=False)
 class Hit:
     """What became of one fault."""
 
@@ -51,13 +51,17 @@ class Spell:
     until: int | None
 
 
+def _when(entry: tuple[int, Hit]) -> int:
+    return entry[1].fault.at_tick
+
+
 class Faults:
     def __init__(self, world: World) -> None:
         self._world = world
         self.hits = [Hit(fault, "scenario") for fault in world.scenario.faults]
         for number, hit in enumerate(self.hits):
-            self._named(hit.fault, f"faults.{number}.users")
-        self._waiting = deque(sorted(enumerate(self.hits), key=lambda entry: entry[1].fault.at_tick))
+            self.check(hit.fault, f"faults.{number}.users")
+        self._waiting = deque(sorted(enumerate(self.hits), key=_when))
         self.down: dict[int, Outage] = {}
         self.outages: list[Outage] = []
         self.spells: list[Spell] = []
@@ -67,12 +71,15 @@ class Faults:
         self.broker_restarts = 0
         self._returns: dict[int, list[Outage]] = {}
 
-    def inject(self, fault: Fault) -> Hit:
+    def check(self, fault: Fault, key: str) -> None:
+        numbers = self._world.users.numbers(fault.users or [])
+        if fault.users and (numbers < 0).any():
+            raise InputError(f"{key}: there is no user {fault.users[numbers.argmin()]!r}")
+
+    def inject(self, fault: Fault) -> None:
         """Add a fault that strikes at the next tick."""
-        self._named(fault, "users")
         self.hits.append(Hit(fault.model_copy(update={"at_tick": 0}), "by hand"))
-        self._waiting.appendleft((len(self.hits) - 1, self.hits[-1]))
-        return self.hits[-1]
+        bisect.insort(self._waiting, (len(self.hits) - 1, self.hits[-1]), key=_when)
 
     def died(self, users: Iterable[int], tick: int) -> None:
         """Note deaths that no fault caused."""
@@ -82,6 +89,10 @@ class Faults:
             self.hits.append(Hit(Fault(kind="kill", users=names), "unplanned", tick, victims))
             for user in victims:
                 self._take_down(user, "kill", tick, None)
+
+    def broker_died(self, tick: int) -> None:
+        self.hits.append(Hit(Fault(kind="restart-broker"), "unplanned", tick))
+        self.broker_restarts += 1
 
     def advance(self, tick: int) -> None:
         """Bring the conditions to the start of this tick."""
@@ -187,11 +198,8 @@ class Faults:
         ranked = ranked[~self.dead[ranked]]
         return sorted(ranked[: int(fault.fraction * len(ranked) + 0.5)].tolist())
 
-    def _named(self, fault: Fault, key: str = "") -> list[int]:
-        numbers = self._world.users.numbers(fault.users or [])
-        if fault.users and (numbers < 0).any():
-            raise InputError(f"{key}: there is no user {fault.users[numbers.argmin()]!r}")
-        return sorted(set(numbers.tolist()))
+    def _named(self, fault: Fault) -> list[int]:
+        return sorted(set(self._world.users.numbers(fault.users or []).tolist()))
 
     def _upcoming(self, kind: str) -> list[tuple[int, list[int]]]:
         faults = (hit.fault for _, hit in self._waiting)

@@ -14,6 +14,13 @@ MAX_CHATTER_TICKS = 100_000
 """Ticks of mail in a row, with no user finding or exploring anything, before a protocol counts as runaway."""
 
 
+def overrun(tick: int, chatter_ticks: int) -> str | None:
+    """Why a run must be cut short, if it must."""
+    if chatter_ticks > MAX_CHATTER_TICKS:
+        return f"the peers were still writing to each other {MAX_CHATTER_TICKS:,} ticks after the last find"
+    return f"the run passed the limit of {MAX_TICKS:,} ticks" if tick > MAX_TICKS else None
+
+
 @dataclass(slots=True)
 class Cues(Generic[L]):
     inboxes: dict[int, list[L]]
@@ -42,12 +49,7 @@ class Lockstep(Generic[L]):
 
     @property
     def overrun(self) -> str | None:
-        """Why the run must be cut short, if it must."""
-        if self._chatter_ticks > MAX_CHATTER_TICKS:
-            return (
-                f"the peers were still writing to each other {MAX_CHATTER_TICKS:,} ticks after the last find"
-            )
-        return f"the run passed the limit of {MAX_TICKS:,} ticks" if self.tick > MAX_TICKS else None
+        return overrun(self.tick, self._chatter_ticks)
 
     def cues(self) -> Cues[L]:
         inboxes = self.post.due()

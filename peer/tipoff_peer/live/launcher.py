@@ -8,7 +8,6 @@ When that pipe closes, however the harness ended, it kills all that it started a
     answers      {"name": N, "pid": P} on a start, {"name": N, "exit": CODE} on an end
 """
 
-import asyncio
 import contextlib
 import gc
 import json
@@ -53,14 +52,7 @@ def _become(command: dict[str, Any], folder: Path) -> NoReturn:
 
 
 async def _serve(url: str, pool: str, slot: str, home: Path) -> None:
-    asyncio.get_running_loop().set_exception_handler(ignore_closed_sockets)
     await Worker(Address.parse(url), pool, slot, home).serve(_BROKER_PATIENCE_SECONDS)
-
-
-def ignore_closed_sockets(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
-    """aiomqtt watches a socket one turn of the loop late, when a fault may already have closed it."""
-    if not isinstance(context.get("exception"), OSError) and "never retrieved" not in context["message"]:
-        loop.default_exception_handler(context)
 
 
 def _answer(**event: Any) -> None:

@@ -46,7 +46,7 @@ class Shift:
 
     def take(self, order: Order) -> None:
         if isinstance(order, Gone):
-            self._gone.update(order.users)
+            self._gone = set(order.users)
             self._missing = {entry for entry in self._missing if entry[1][0] not in self._gone}
         else:
             self._orders.append(order)
@@ -70,7 +70,6 @@ class Shift:
         match order:
             case Conditions():
                 self._faulty |= bool(self.crew.nodes or order.steps)
-                self._gone.clear()
                 await self.crew.obey(order)
                 if self._assign.free:
                     self._with_mail = {user for user, node in self.crew.nodes.items() if node.mailbox.unread}

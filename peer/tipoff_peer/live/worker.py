@@ -1,11 +1,11 @@
 """A worker: offers itself to a pool, gets its peers through the broker, and returns their records the same way."""
 
 import asyncio
-import secrets
 from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -14,7 +14,7 @@ from tipoff_broker.connection import Connection
 from tipoff_broker.delivery import Line, read_frame
 from tipoff_broker.errors import InputError
 from tipoff_broker.orders import BEAT_SECONDS, ORDER, Assign, Finish, Report
-from tipoff_broker.topics import PoolTopics, is_name
+from tipoff_broker.topics import PoolTopics, is_name, worker_name
 from tipoff_peer.live.shift import Shift
 
 _RECONNECT_AFTER_BEATS = 5
@@ -27,19 +27,25 @@ def installed_version() -> str:
     return version("tipoff")
 
 
+def _ignore_closed_sockets(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """aiomqtt watches a socket one turn of the loop late, when a fault may already have closed it."""
+    if not isinstance(context.get("exception"), OSError) and "never retrieved" not in context["message"]:
+        loop.default_exception_handler(context)
+
+
 class Worker:
     """Serves one run."""
 
     def __init__(self, address: Address, pool: str, slot: str, home: Path) -> None:
         """`slot` names this worker's place, and `home` holds its journal. Both stay the same across restarts."""
         self._address, self._home = address, home
-        name, topics = secrets.token_hex(8), PoolTopics(pool)
+        name, topics = worker_name(slot), PoolTopics(pool)
         self._topic = topics.reports(name)
         self._connection = Connection(
             address, name, [topics.orders(name)], self._hear, self._greet, will=self._topic
         )
         self._line = Line(lambda frame: self._connection.send(self._topic, frame))
-        self._post(Report(slot=slot, version=installed_version()))
+        self._post(Report(version=installed_version()))
         self._shift: Shift | None = None
         self._working: asyncio.Task[None] | None = None
         self._finished = asyncio.Event()
@@ -47,6 +53,7 @@ class Worker:
 
     async def serve(self, patience_seconds: float, on_beat: Callable[[], None] | None = None) -> None:
         """Until the run ends or its harness is gone. `on_beat` is called each second that the broker is there."""
+        asyncio.get_running_loop().set_exception_handler(_ignore_closed_sockets)
         await self._connection.open(patience_seconds)
         beating = asyncio.create_task(self._beat(on_beat))
         try:

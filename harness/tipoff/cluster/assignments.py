@@ -1,0 +1,44 @@
+"""What each worker is told: the public catalogue, and only its own peers' tastes."""
+
+from collections.abc import Callable, Sequence
+
+from tipoff.world import Graph, World
+from tipoff_broker.orders import Assign, Conditions, PeerSpec
+from tipoff_peer import Verdict
+
+
+def assignment(
+    world: World, users: Sequence[int], conditions: Conditions, password: Callable[[int], str | None]
+) -> Assign:
+    scenario, catalogue, network = world.scenario, world.catalogue, world.network
+    peers, rosters = [], {}
+    for user in users:
+        taste = world.tastes.of(user)
+        spec = PeerSpec(
+            user=user,
+            key=int(world.users.keys[user]),
+            likes=[item for item, verdict in taste.items() if verdict == Verdict.LIKE],
+            loves=[item for item, verdict in taste.items() if verdict == Verdict.LOVE],
+            password=password(user),
+        )
+        if isinstance(network, Graph):
+            spec.neighbours = network.neighbours[user]
+        else:
+            spec.lists = network.joined[user]
+            rosters.update(zip(spec.lists, network.circles(user), strict=True))
+        peers.append(spec)
+    return Assign(
+        seed=catalogue.seed,
+        users=catalogue.users,
+        items=catalogue.items,
+        item_keys=catalogue.item_keys,
+        tags=catalogue.tags,
+        protocol=scenario.protocol.kind,
+        options=scenario.protocol.options,
+        goal=scenario.goal,
+        free=scenario.cluster.clock == "free",
+        timeout_seconds=scenario.cluster.timeout_seconds,
+        rosters=rosters,
+        peers=peers,
+        conditions=conditions,
+    )

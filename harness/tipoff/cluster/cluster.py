@@ -1,0 +1,276 @@
+"""The running workers, kept in the state that the faults prescribe."""
+
+import asyncio
+import contextlib
+import secrets
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tipoff.cluster.assignments import assignment
+from tipoff.cluster.fleet import Fleet, Halt, Link
+from tipoff.cluster.hosts import BROKER, Action, Hosts
+from tipoff.outcome import OUT_OF_MEMORY, RECORD, Outcome, record_budget_bytes
+from tipoff.pacing.faults import DELAY_MS, DROP_RATE, Faults
+from tipoff.progress import Monitor
+from tipoff.scenario import Fault
+from tipoff.world import World
+from tipoff_broker.errors import InputError
+from tipoff_broker.orders import Cause, Conditions, Finish, Gone, Noise, Report
+
+_UNDO: dict[Cause, Action] = {"pause": "resume", "disconnect": "reconnect"}
+_FAREWELL_SECONDS = 3.0
+
+
+@dataclass(eq=False)
+class Slot:
+    """A worker's place. Its peers stay with it, since their journal does."""
+
+    name: str
+    users: range
+    link: Link | None
+    """None while the worker is dead."""
+    struck: Cause | None = None
+    """What was done to the whole worker from outside."""
+    killed: set[int] = field(default_factory=set)
+    lost: bool = False
+    """It died unplanned."""
+
+
+class Cluster:
+    def __init__(self, world: World, hosts: Hosts, faults: Faults, monitor: Monitor) -> None:
+        self.world, self.faults, self.monitor = world, faults, monitor
+        self.fleet = Fleet(hosts, secrets.token_hex(6), world.scenario.cluster.timeout_seconds, monitor)
+        self.slots: list[Slot] = []
+        self.tick = 0
+        self.on_report: Callable[[Slot, Report], None] = lambda slot, report: None
+        self.on_loss: Callable[[Slot], None] = lambda slot: None
+        self._hosts = hosts
+        self._records, self._budget = bytearray(), record_budget_bytes()
+        self._steps: Counter[int] = Counter()
+        self._by_name: dict[str, Slot] = {}
+        self._version = self._broker_restarts = 0
+        self._setup_seconds = 0.0
+        self._by_hand: deque[Fault] = deque()
+        self.fleet.on_report, self.fleet.wanted = self._absorb, self._wanted
+        self.fleet.on_silence = hosts.on_exit = self._lose
+
+    async def assemble(self) -> None:
+        """Until every peer is connected and subscribed."""
+        started, hosts, fleet = time.perf_counter(), self._hosts, self.fleet
+        await fleet.open()
+        await hosts.launch()
+        if not await self._await_workers(
+            lambda: sum(link.joined for link in fleet.links.values()) >= hosts.workers
+        ):
+            joined = f"{len(fleet.links)} of {hosts.workers} workers joined the pool {hosts.pool!r}"
+            raise InputError(f"only {joined} at {hosts.address} within cluster.timeout_seconds")
+        links = sorted(fleet.links.values(), key=lambda link: (len(link.slot), link.slot))
+        # Dealing users out in turn spreads the hubs, which have the lowest numbers in a generated graph.
+        users = range(len(self.world.users))
+        self.slots = [Slot(link.slot, users[n :: len(links)], link) for n, link in enumerate(links)]
+        self._by_name = {slot.name: slot for slot in self.slots}
+        for slot, link in self.reachable():
+            fleet.order(link, assignment(self.world, slot.users, Conditions(), hosts.password))
+        await fleet.answered()
+        self._setup_seconds = time.perf_counter() - started
+
+    def slot_of(self, user: int) -> Slot:
+        return self.slots[user % len(self.slots)]
+
+    def reachable(self) -> Iterator[tuple[Slot, Link]]:
+        return ((slot, slot.link) for slot in self.slots if slot.link and not slot.struck)
+
+    def inject(self, fault: Fault) -> None:
+        """Safe from any thread."""
+        self._hosts.check(fault)
+        self.faults.check(fault, "users")
+        self._by_hand.append(fault)
+
+    async def rest_until(self, moment: float) -> None:
+        while (left := moment - time.monotonic()) > 0 and not self.monitor.stop_reason:
+            await asyncio.sleep(min(left, 0.1))
+        await self.fleet.until(lambda: True)
+
+    def advance(self, tick: int) -> bool:
+        """Move the faults on to this tick. True if `enforce` has work to do."""
+        self.tick = tick
+        self.monitor.update(tick, self._records, len(self.faults.down))
+        for slot in self.slots:  # Somebody has started a dead worker again.
+            if slot.lost and self._newcomer(slot) and all(map(self.faults.gone, slot.users)):
+                self.faults.inject(
+                    Fault(kind="restart", users=[self.world.users[user] for user in slot.users])
+                )
+        while self._by_hand:
+            self.faults.inject(self._by_hand.popleft())
+        self.faults.advance(tick)
+        return self._version != self.faults.version
+
+    async def enforce(self) -> None:
+        while self._version != self.faults.version:
+            self._version = self.faults.version
+            await self._lift_blows()
+            await self._revive_workers()
+            lost = Gone(users=self._lost_users())
+            for slot, link in self.reachable():
+                self.fleet.order(link, lost)
+                self.fleet.order(link, self._conditions(slot))
+            await self.fleet.answered()
+            await self._deal_blows()
+
+    async def restart_broker_if_due(self) -> None:
+        if self._broker_restarts != self.faults.broker_restarts:
+            self._broker_restarts = self.faults.broker_restarts
+            await self._hosts.restart_broker()
+
+    async def disband(self) -> None:
+        self.fleet.on_silence = self._hosts.on_exit = self.fleet.wanted = lambda slot: False
+        for link in list(self.fleet.links.values()):
+            link.unanswered = 0
+            self.fleet.order(link, Finish())
+            if link.resting or not self.slots:
+                self.fleet.dismiss(link)
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self.fleet.answered(regardless=True), _FAREWELL_SECONDS)
+        await self.fleet.close()
+
+    def outcome(self, outstanding: list[str]) -> Outcome:
+        """As things stand."""
+        details = {
+            **self._hosts.details,
+            "workers": self._hosts.workers,
+            "clock": self.world.scenario.cluster.clock,
+        }
+        records = np.frombuffer(bytes(self._records), RECORD)
+        return Outcome(
+            records, self.tick + 1, self.faults, outstanding, self.fleet.wire, details, self._setup_seconds
+        )
+
+    def _blow(self, slot: Slot) -> Cause | None:
+        """What must be done to a worker from outside: its peer's fault, if it has just the one."""
+        outage = self.faults.down.get(slot.users[0]) if len(slot.users) == 1 else None
+        return outage.cause if outage and self._hosts.controls_workers else None
+
+    async def _lift_blows(self) -> None:
+        for cause, undo in _UNDO.items():
+            slots = [
+                slot
+                for slot in self.slots
+                if slot.struck == cause and self._blow(slot) not in (cause, "kill")
+            ]
+            await self._act(undo, slots)
+            for slot in slots:
+                slot.struck = None
+                if slot.link:
+                    slot.link.resting = False
+                    slot.link.line.beat(again=True)
+
+    async def _deal_blows(self) -> None:
+        for cause in ("kill", "pause", "disconnect"):
+            slots = [slot for slot in self.slots if slot.link and cause == self._blow(slot) != slot.struck]
+            for slot in slots:
+                assert slot.link
+                slot.struck, slot.link.resting = cause, True
+                if cause == "kill":
+                    self._bury(slot)
+            await self._act(cause, slots)
+
+    async def _revive_workers(self) -> None:
+        def needed(slot: Slot) -> bool:
+            return any(
+                user not in self.faults.down or self.faults.down[user].cause != "kill" for user in slot.users
+            )
+
+        slots = [slot for slot in self.slots if not slot.link and needed(slot)]
+        if slots and self._hosts.controls_workers:
+            await self._act("start", [slot for slot in slots if not self._newcomer(slot)])
+            await self._await_workers(lambda: all(map(self._newcomer, slots)))
+        for slot in slots:
+            slot.link = self._newcomer(slot)
+            slot.lost = slot.link is None
+            if slot.link:
+                self.fleet.order(
+                    slot.link,
+                    assignment(self.world, slot.users, self._conditions(slot), self._hosts.password),
+                )
+            else:
+                self.faults.died(slot.users, self.tick)
+
+    def _conditions(self, slot: Slot) -> Conditions:
+        """Also notes who has lost their memory. A peer about to be killed from outside only stands still."""
+        down = {user: outage.cause for user, outage in self.faults.down.items() if user in slot.users}
+        if self._blow(slot) == "kill":
+            down[slot.users[0]] = "pause"
+        killed = {user for user, cause in down.items() if cause == "kill"}
+        steps = {user: self._steps[user] for user in slot.killed - killed}
+        slot.killed = killed
+        noise = [
+            Noise(users=spell.users, rate=fault.rate or DROP_RATE)
+            if fault.kind == "drop"
+            else Noise(users=spell.users, delay_ms=fault.ms or DELAY_MS)
+            for spell in self.faults.spells
+            if (fault := spell.hit.fault).kind in ("drop", "delay")
+        ]
+        return Conditions(
+            down=down, cuts=[cut.users for cut in self.faults.cuts if cut.users], noise=noise, steps=steps
+        )
+
+    async def _act(self, action: Action, slots: list[Slot]) -> None:
+        if slots:
+            await self._hosts.act(action, [slot.name for slot in slots])
+
+    async def _await_workers(self, condition: Callable[[], bool]) -> bool:
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(
+                self.fleet.until(condition), max(10, self.world.scenario.cluster.timeout_seconds)
+            )
+        return condition()
+
+    def _wanted(self, name: str) -> bool:
+        if not self.slots:
+            claimed = {link.slot for link in self.fleet.links.values()}
+            return name not in claimed and len(claimed) < self._hosts.workers
+        if name in self._by_name:
+            self._lose(name)  # If a successor speaks, its predecessor is dead.
+        return name in self._by_name
+
+    def _newcomer(self, slot: Slot) -> Link | None:
+        links = (
+            link for link in self.fleet.links.values() if link.slot == slot.name and link is not slot.link
+        )
+        return next((link for link in links if link.joined), None)
+
+    def _absorb(self, link: Link, report: Report) -> None:
+        self._records += report.records
+        self._steps.update(report.stepped)
+        if link.slot in self._by_name:
+            self.on_report(self._by_name[link.slot], report)
+        if len(self._records) > self._budget:
+            self.fleet.fail(Halt(OUT_OF_MEMORY))
+
+    def _lose(self, name: str) -> None:
+        slot = self._by_name.get(name)
+        if not self._setup_seconds:
+            self.fleet.fail(Halt(f"the {'' if name == BROKER else 'process of '}{name} ended while starting"))
+        elif name == BROKER:
+            self.faults.broker_died(self.tick)
+            self._restarting = asyncio.create_task(self.restart_broker_if_due())
+        elif slot and slot.link:
+            self.fleet.order(slot.link, Finish())  # In case it is only slow.
+            self._bury(slot)
+            slot.lost = True
+            self.faults.died(slot.users, self.tick)
+            self.on_loss(slot)
+            for _, link in self.reachable():
+                self.fleet.order(link, Gone(users=self._lost_users()))
+
+    def _bury(self, slot: Slot) -> None:
+        assert slot.link
+        self.fleet.dismiss(slot.link)
+        slot.link, slot.struck, slot.killed = None, None, set(slot.users)
+
+    def _lost_users(self) -> list[int]:
+        return [user for slot in self.slots if slot.lost for user in slot.users]

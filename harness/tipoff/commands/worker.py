@@ -1,0 +1,24 @@
+"""`tipoff worker`."""
+
+from pathlib import Path
+
+import click
+
+from tipoff_broker.topics import DEFAULT_POOL
+
+
+@click.command()
+@click.option("--broker", required=True, metavar="URL", envvar="TIPOFF_BROKER", help="The harness's broker.")
+@click.option("--pool", default=DEFAULT_POOL, show_default=True, help="Serve runs with this cluster.pool.")
+@click.option("--name", help="Unique in the pool.  [default: the host's name and the process id]")
+@click.option(
+    "--home",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="For the peers' journal. With the same name and home, a restarted worker takes up its peers again.",
+)
+@click.option("--once", is_flag=True, help="Exit after one run.")
+def command(broker: str, pool: str, name: str | None, home: Path | None, once: bool) -> None:
+    """Host peers for a harness elsewhere. Everything travels through the broker."""
+    from tipoff_peer.live.standby import stand_by
+
+    stand_by(broker, pool, name, home, once=once)

@@ -1,0 +1,46 @@
+"""Where a run takes place: `--on` and `--broker`."""
+
+from typing import TYPE_CHECKING
+
+from tipoff.section import suggest
+from tipoff.world import World
+from tipoff_broker.errors import InputError
+
+if TYPE_CHECKING:
+    from tipoff.cluster.hosts import Hosts
+
+PLACES = ["local", "sim", "docker"]
+
+
+def check_place(on: str, broker: str | None, watch: bool) -> None:
+    if on not in PLACES:
+        raise InputError(f"cannot run on {on!r}; {suggest(on, PLACES)}")
+    if broker and on != "local":
+        raise InputError(
+            f"--broker goes with --on local; --on {on} {'needs none' if on == 'sim' else 'starts its own'}"
+        )
+    if watch and on == "sim":
+        raise InputError("--watch shows a live cluster; leave out --on sim")
+
+
+def hosts_for(world: World, on: str, broker: str | None) -> "Hosts | None":
+    """None for the simulator, which imports none of this."""
+    if on == "sim":
+        return None
+    from tipoff.cluster.hosts import Hosts, LocalHosts
+    from tipoff_broker.address import Address
+
+    section = world.scenario.cluster
+    if section.remote_workers:
+        if broker in (None, "mosquitto", "amqtt"):
+            raise InputError(
+                "cluster.remote_workers: give the broker that those workers use, with --broker URL"
+            )
+        hosts = Hosts(
+            Address.parse(broker or ""), section.pool, min(section.remote_workers, len(world.users))
+        )
+    else:
+        hosts = LocalHosts(world, broker)
+    for fault in world.scenario.faults:
+        hosts.check(fault)
+    return hosts
