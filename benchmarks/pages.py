@@ -1,4 +1,4 @@
-"""What a run's page costs to write and to open. `python -m benchmarks.pages` redraws docs/run.png."""
+"""What a run's page costs to write and to open. `python -m benchmarks.pages` redraws docs/run.svg."""
 
 import shutil
 import subprocess
@@ -10,13 +10,17 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+from markupsafe import Markup
 from playwright.sync_api import Page, sync_playwright
 
 import tipoff
 from benchmarks import table
 from tipoff.report import write_csv
+from tipoff.report.canvas import MUTED, PAPER, dark_css, text
+from tipoff.report.markup import percent, tag
+from tipoff.report.run_page import run_page
 
-PICTURE = Path(__file__).parent.parent / "docs" / "run.png"
+PICTURE = Path(__file__).parent.parent / "docs" / "run.svg"
 SIZES = (100, 10_000, 1_000_000)
 REPEATS = 3
 
@@ -58,29 +62,33 @@ def measure() -> str:
 
 
 def draw_picture() -> None:
-    """The top of a run's page, with the replay moved up beside the charts and stopped in mid-spread."""
-    with tempfile.TemporaryDirectory() as scratch, _tab() as tab:
-        tab.goto((_run(200, items=30).save(scratch) / "report.html").as_uri())
-        tab.add_style_tag(
-            content="main > :not(header, .headlines, #network, .row:has(#messages)), #totals, #peers,"
-            "figcaption { display: none } main { padding: 16px 20px 6px }"
-        )
-        tab.evaluate("document.querySelector('.headlines').after(document.querySelector('#network'))")
-        lines = "document.querySelector('.latest').getAttribute('d').length"
-        busiest = []
-        for frame in range(int(tab.get_attribute(".replay input", "max") or 0) + 1):
-            tab.fill(".replay input", str(frame))
-            busiest.append(tab.evaluate(lines))
-        tab.fill(".replay input", str(busiest.index(max(busiest)) + 1))
-        tab.locator("main").screenshot(path=PICTURE)
+    """Three figures from the page of a run, under its headline figures."""
+    result = _run(200, items=30, kill_at=12)
+    figures, counts = run_page(result).figures, result.counts
+    costs = ", ".join(f"{counts[name]:,} {name}" for name in ("samples", "messages", "spam"))
+    places = {"network": "30 64", "satisfaction": "14 630", "messages": "534 630"}
+    picture = tag(
+        "svg",
+        tag("style", Markup(dark_css())),
+        tag("rect", width="100%", height="100%", rx=8, fill=PAPER),
+        text(34, 32, "Word of mouth among 200 peers, 15% of them killed", font_size=20, font_weight="bold"),
+        text(
+            34, 54, f"{result.verdict}: {costs}, recall {percent(counts['recall'])}", fill=MUTED, font_size=14
+        ),
+        *(tag("g", figures[name], transform=f"translate({place})") for name, place in places.items()),
+        xmlns="http://www.w3.org/2000/svg",
+        viewBox="0 0 1060 944",
+        font_family="Helvetica, Arial, sans-serif",
+    )
+    PICTURE.write_text(f"{picture}\n", encoding="utf-8")
 
 
-def _run(users: int, items: int) -> "tipoff.Result":
+def _run(users: int, items: int, kill_at: int = 3) -> "tipoff.Result":
     scenario = {
         "network": {"users": users, "beta": 2.1, "min_degree": 2},
         "tastes": {"kind": "topics", "items": items, "groups": 2, "like_outside": 0.2},
         "workload": {"kind": "stream", "finders": 2},
-        "faults": [{"kind": "kill", "at_tick": items // 2, "fraction": 0.15}],
+        "faults": [{"kind": "kill", "at_tick": kill_at, "fraction": 0.15}],
     }
     return tipoff.run(scenario, on="sim")
 

@@ -64,7 +64,7 @@ def test_the_slider_replays_a_spread_and_a_restart_tick_by_tick(tab, tmp_path):
         assert tab.get_attribute(".latest", "d").count("M") == (1 <= tick <= 3)
     tab.fill(".replay input", "3")
     assert tab.inner_text(".replay output") == "tick 3: 1 found, 2 liked, 1 disliked, 1 down"
-    assert "restart 1" in tab.text_content("#satisfaction svg")
+    assert "restart ×1" in tab.text_content("#satisfaction svg")
 
 
 def test_play_runs_from_the_start_to_the_end(tab, tmp_path):

@@ -64,7 +64,7 @@ class Drawing(Figure):
         smallest = np.clip(0.075 * (box.prod() / max(count, 1)) ** 0.5, 2.2, 6)
         # Where everybody has many friends, nobody is a hub, and the dots stay small.
         hub = part.degrees.max(initial=40 + 8 * int(np.median(part.degrees) if count else 0))
-        radii = smallest + 7 * np.sqrt(part.degrees / hub)
+        radii = smallest + (7 if count < 300 else 5) * np.sqrt(part.degrees / hub)
 
         edges = part.edges[np.random.default_rng(0).permutation(len(part.edges))[:MOST_EDGES]]
         opacity = float(np.clip(14 / max(len(edges), 1) ** 0.5, 0.25, 0.8))

@@ -7,7 +7,8 @@ from tipoff.arrays import Ints
 from tipoff.report.axes import Floats
 
 _ROUNDS = 60
-_MOST_STRETCH = 1.6
+_PIVOTS = 24
+_MOST_STRETCH = 1.7
 
 
 def positions(count: int, edges: Ints, aspect: float) -> Floats:
@@ -75,16 +76,19 @@ def _relaxed(hops: NDArray[np.float32]) -> Floats:
     if count <= 2:
         return np.arange(2.0 * count).reshape(count, 2) // 2
     # Classical scaling on a few pivots gives the start; noise parts users who have the same friends.
-    squares = hops[:, :: max(1, count // 30)] ** 2
+    # The products go through einsum, since on a busy machine BLAS waits longer for its threads than it works.
+    squares = hops[:, :: -(-count // _PIVOTS)] ** 2
     centred = squares - squares.mean(axis=0) - squares.mean(axis=1, keepdims=True) + squares.mean()
-    start = np.linalg.svd(centred, full_matrices=False).U[:, :2]
+    axes = np.linalg.eigh(np.einsum("ia,ib->ab", centred, centred)).eigenvectors[:, -2:]
+    start = np.einsum("ia,ab->ib", centred, axes)
+    start /= np.linalg.norm(start, axis=0) + 1e-3
     noise = np.random.default_rng(0).normal(0, 0.1, (count, 2))
     points = (start * hops.mean() * (count / 3) ** 0.5 + noise).astype(np.float32)
     pull = np.divide(1, hops, where=hops > 0, out=np.zeros_like(hops))
     weights = pull**2
     total = weights.sum(axis=1, keepdims=True)
     for _ in range(_ROUNDS):
-        x, y = points.T
+        x, y = sides = np.ascontiguousarray(points.T)
         push = pull / np.sqrt((x[:, None] - x) ** 2 + (y[:, None] - y) ** 2 + np.float32(1e-6))
-        points = ((weights - push) @ points + points * push.sum(axis=1, keepdims=True)) / total
+        points = (np.einsum("ij,kj->ik", weights - push, sides) + points * push.sum(axis=1)[:, None]) / total
     return np.asarray(points, float)

@@ -40,7 +40,9 @@ def progress(result: Result) -> Chart:
     if search:
         chart.level(len(result.user_ids), "all users")
     elif wanted := int(result.by_user["wanted"].sum()):
-        chart.level(wanted, "all that users would like")
+        chart.level(
+            wanted, "all that users would like" + (", the dead too" if result.by_user["dead"].any() else "")
+        )
     return chart
 
 
@@ -111,7 +113,7 @@ def _timeline(result: Result, y_label: str) -> Chart:
     struck = [fault for fault in result.summary["faults"] if fault["tick"] is not None]
     for fault in struck[:_MOST_MARKS]:
         hit = len(fault["users"])
-        label = f"{fault['kind']} {hit:,}" if 0 < hit < len(result.user_ids) else fault["kind"]
+        label = f"{fault['kind']} ×{hit:,}" if 0 < hit < len(result.user_ids) else fault["kind"]
         chart.span(fault["tick"], max(fault["tick"], _end(fault, struck, result.summary["ticks"] - 1)), label)
     return chart
 

@@ -5,6 +5,7 @@ from typing import Any
 import tomli_w
 
 from tipoff.report import run_charts
+from tipoff.report.excerpt import MOST_USERS
 from tipoff.report.markup import number, percent, shortened
 from tipoff.report.page import Page, Tone
 from tipoff.report.replay import Replay
@@ -145,6 +146,9 @@ def _network(page: Page, result: Result, live: bool) -> None:
         caption += "A blue line is the first tip that a user got. The items that went furthest come first."
     else:
         caption += "There is no record of a liked item to replay."
+    if len(result.user_ids) > MOST_USERS:
+        caption += " The users drawn are no fair sample: hubs and the first item's paths come first."
+        caption += " The figures beside the slider count everybody."
     page.figure("network", replay.drawing(), f"{caption} Dots grow with degree.", controls=replay.controls())
     page.scripts += ["replay.js", "live.js"] if live else ["replay.js"]
 
