@@ -1,6 +1,8 @@
 """What tipoff makes of a graph and its likes, before anything runs."""
 
-from collections.abc import Mapping
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -40,7 +42,7 @@ def inspect(
     if graph is None:
         pairs = inputs.read_likes(likes, chosen["likes"], like_from)
         sizes = len(pairs.left.labels), 0, len(pairs.right.labels), len(pairs.left.codes)
-        return _report(sizes, {"likes": pairs.notes})
+        return _report(sizes, {"likes": pairs.notes}, users=pairs.left.labels, items=pairs.right.labels)
 
     tables = {
         "seed": seed,
@@ -54,7 +56,7 @@ def inspect(
     world = build_world(scenario, graph=graph, likes=likes)
     assert isinstance(world.network, Graph)
     sizes = len(world.users), world.network.edges, len(world.items), len(world.tastes.listed.values)
-    return _report(sizes, world.notes) | {
+    return _report(sizes, world.notes, users=world.users.names, items=world.items.names) | {
         "degrees": _degrees(world.network),
         "components": _components(world.network),
         "allowed_recall": _recall(world),
@@ -71,14 +73,27 @@ def _by_input(columns: Mapping[str, str | int], graph: bool, likes: bool) -> dic
     return chosen
 
 
-def _report(sizes: tuple[int, ...], notes: dict[str, Any]) -> dict[str, Any]:
+def _report(sizes: tuple[int, ...], notes: dict[str, Any], **ids: Sequence[str]) -> dict[str, Any]:
     return dict(zip(("users", "edges", "items", "likes"), sizes, strict=True)) | {
         "inputs": {name: notes[name] for name in ("graph", "likes") if name in notes},
         "unmatched": notes.get("unmatched"),
+        "lookalikes": {kind: found for kind, labels in ids.items() if (found := _lookalikes(labels))},
         "degrees": None,
         "components": None,
         "allowed_recall": None,
     }
+
+
+def _lookalikes(labels: Sequence[str]) -> dict[str, Any] | None:
+    """Ids such as `Ann` and `ann`, or `007`, `7.0` and `7`: often one id that a program or a person respelled."""
+    bare = [unicodedata.normalize("NFKC", text).casefold().removesuffix(".0").strip(" .") for text in labels]
+    bare = [text.lstrip("0") if text.isdecimal() else text for text in bare]
+    count = len(bare) - len(set(bare))
+    if not count:
+        return None
+    commonest = Counter(bare).most_common(1)[0][0]
+    example = [label for label, text in zip(labels, bare, strict=True) if text == commonest]
+    return {"count": count, "example": example[:2]}
 
 
 def _degrees(network: Graph) -> dict[str, float]:

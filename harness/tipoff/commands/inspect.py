@@ -21,6 +21,7 @@ _NOTES = {
     "comment_lines": "comments among the rows skipped",
     "rows_starting_with_hash": "rows that start with # read as data",
     "repeated_headers": "repeats of the header dropped",
+    "total_rows": "row of totals dropped",
     "undeclared_users": "users that only an edge mentions, kept",
     "zero_entries": "entries of zero dropped",
     "users_in_both": "in both files",
@@ -77,6 +78,9 @@ def _lines(report: dict[str, Any], finders: int) -> Iterator[str]:
     if report["unmatched"]:
         yield "\nUsers"
         yield from _counts(report["unmatched"])
+    for kind, alike in report["lookalikes"].items():
+        example = " and ".join(f"{text!r:.60}" for text in alike["example"])
+        yield f"\n{alike['count']:,} {kind} are spelled much like another and kept apart, such as {example}"
     if degrees:
         yield "\nNetwork"
         yield "  degree      min {min:,}, median {median:g}, mean {mean:.1f}, max {max:,}".format(**degrees)

@@ -3,6 +3,7 @@
 Every step keeps each row on its line, so that a message can name the line.
 """
 
+import codecs
 import csv
 import io
 import re
@@ -14,11 +15,13 @@ import pyarrow.csv
 
 from tipoff.inputs import arrow
 from tipoff.inputs.files import MAX_LINE_BYTES, MAX_ROWS, Content, Unreadable, decode, line_at, within
-from tipoff.inputs.layout import SEPARATORS, Layout, find_layout, is_number
+from tipoff.inputs.layout import Layout, find_layout
 from tipoff.inputs.model import Columns, Notes, counted, quote
+from tipoff.inputs.separators import SEPARATORS, is_number
 from tipoff.inputs.table import Table
 
 _QUOTED = rb'"(?:[^"]++|"")*+"'
+_SPARE_CELLS = 10_000_000
 _UNIT = b"\x1f"
 """Stands in for `::`, since Arrow takes separators of one character."""
 
@@ -38,6 +41,8 @@ def from_text(content: Content, columns: Columns, *, single: bool) -> Table:
         body, separator = body.replace(separator, _UNIT), _UNIT
     body = _without_comments(body, separator, layout, percent, notes)
     body = _without_padding(body, separator)
+    if body.count(b"\n") * layout.width > 4 * len(body) + _SPARE_CELLS:
+        raise Unreadable(f"its blank and short rows lack more than the limit of {_SPARE_CELLS:,} fields")
     quoting = _is_quoted(body, separator, layout)
     try:
         table = _parse(body, separator, layout.width, quoting)
@@ -56,6 +61,7 @@ def _lines(data: bytes) -> bytes:
     """UTF-8 in which every line ends in a line feed."""
     if not data.isascii():
         decode(data)
+        data = data.replace(b"\n" + codecs.BOM_UTF8, b"\n")  # Files that were joined end to end.
     if b"\0" in data:
         raise Unreadable("this is not UTF-8 text; save the file as UTF-8", line_at(data, data.index(b"\0")))
     if b"\r" in data:
@@ -169,11 +175,10 @@ def _squared(body: bytes, separator: bytes, layout: Layout, quoting: bool) -> by
     lines = io.TextIOWrapper(io.BytesIO(body), "utf-8", newline="\n")
     reader = csv.reader(lines, delimiter=mark, quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE)
     writer = csv.writer(squared, delimiter=mark, lineterminator="\n")
-    widest: list[str] = []
     try:
         for row in reader:
-            if len(row) == width and not widest:
-                widest = row
+            if len(row) == width and layout.ragged and row[-1] and not is_number(row[-1]):
+                raise csv.Error(_too_long(row, width - 1, layout))
             if len(row) != width and row:
                 if fault := _misfit(row, layout):
                     raise csv.Error(fault)
@@ -181,24 +186,23 @@ def _squared(body: bytes, separator: bytes, layout: Layout, quoting: bool) -> by
             writer.writerow(row)
     except csv.Error as error:
         raise Unreadable(str(error), f"line {layout.start + reader.line_num - 1}") from None
-    if layout.names is None and widest and widest[-1] and not is_number(widest[-1]):
-        raise Unreadable(
-            f"{quote(mark.join(widest))} has more fields than other rows; add a header, or put an id that "
-            "holds the separator in quotes"
-        )
     return squared.getvalue().encode()
 
 
 def _misfit(row: list[str], layout: Layout) -> str | None:
-    shown = quote(layout.separator.join(row))
     if any(row[layout.width :]):
-        return (
-            f"{shown} has {len(row)} fields, not {layout.width}; put a value that holds "
-            f"{SEPARATORS[layout.separator]} in quotes"
-        )
+        return _too_long(row, layout.width, layout)
     if any(row) and len(row) < max(2, 0 if layout.names else layout.width - 1):
-        return f"{shown} has {len(row)} of the {layout.width} fields that other rows have; mend it or start it with #"
+        shown = quote(layout.separator.join(row))
+        return f"{shown} has {len(row)} of the {layout.width} fields of a row; mend it, or start it with #"
     return None
+
+
+def _too_long(row: list[str], width: int, layout: Layout) -> str:
+    return (
+        f"{quote(layout.separator.join(row))} has {len(row)} fields, not {width}; put a value that holds "
+        f"{SEPARATORS[layout.separator]} in quotes, and start a title with #"
+    )
 
 
 def _where(table: pa.Table, first_line: int, row: int) -> str:

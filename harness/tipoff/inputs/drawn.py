@@ -10,22 +10,29 @@ import pyarrow as pa
 
 from tipoff.inputs import arrow
 from tipoff.inputs.files import Unreadable
-from tipoff.inputs.model import Graph, Notes, counted, quote, simple_graph
+from tipoff.inputs.model import Codes, Graph, Notes, counted, quote, simple_graph
 
 
 class Drawing:
-    """Collects nodes and edges in any order."""
+    """Collects nodes and edges in any order.
 
-    def __init__(self, form: str) -> None:
+    Users are named by the attribute `naming`; else by label, if the format is `labelled` and the labels tell
+    them apart; else by id.
+    """
+
+    def __init__(self, form: str, naming: str | None, *, labelled: bool = False) -> None:
         self.form = form
+        self._attribute = naming or ("label" if labelled else "id")
+        self._optional = labelled and not naming
         self._places: dict[str, int] = {}
-        self._attributes: dict[str, Mapping[str, str]] = {}
+        self.names: dict[str, str] = {}
+        """For each declared node, its value of the attribute."""
         self._ends = array("i")
 
     def node(self, node: str, attributes: Mapping[str, str]) -> None:
-        if node in self._attributes:
+        if node in self.names:
             raise Unreadable(f"two nodes have the id {quote(node)}")
-        self._attributes[node] = attributes
+        self.names[node] = attributes.get(self._attribute, "")
         self._places.setdefault(node, len(self._places))
 
     def edge(self, source: str, target: str) -> None:
@@ -33,23 +40,17 @@ class Drawing:
         self._ends.append(places.setdefault(source, len(places)))
         self._ends.append(places.setdefault(target, len(places)))
 
-    def graph(self, naming: str | None, *, labelled: bool = False) -> Graph:
-        """Users are named by the attribute `naming`; else by label if the format is `labelled`; else by id."""
-        notes: Notes = {"format": self.form}
-        users = self._named(naming or ("label" if labelled else "id"))
+    def graph(self) -> Graph:
+        notes: Notes = {"format": self.form, "columns": f"node={self._attribute}"}
+        ids = list(self._places)
+        users = ids if self._attribute == "id" else [self.names.get(node, "") for node in ids]
         if fault := _unfit(users):
-            if naming or not labelled:
-                raise Unreadable(f"cannot name users by {quote(naming or 'id')}: {fault}")
-            users, naming = list(self._places), "id"
-            notes |= {"labels_unused": fault} if any(self._named("label")) else {}
-        notes["columns"] = f"node={naming or ('label' if labelled else 'id')}"
-        notes |= counted(undeclared_users=len(users) - len(self._attributes))
+            if not self._optional or "" in ids:
+                raise Unreadable(f"cannot name users by {quote(self._attribute)}: {fault}")
+            notes |= {"columns": "node=id"} | ({"labels_unused": fault} if any(users) else {})
+            users = ids
+        notes |= counted(undeclared_users=len(users) - len(self.names))
         return from_nodes(users, np.frombuffer(self._ends, np.int32), notes)
-
-    def _named(self, attribute: str) -> list[str]:
-        if attribute == "id":
-            return list(self._places)
-        return [self._attributes.get(node, {}).get(attribute, "") for node in self._places]
 
 
 def _unfit(users: list[str]) -> str | None:
@@ -60,7 +61,7 @@ def _unfit(users: list[str]) -> str | None:
     return None
 
 
-def from_nodes(users: list[str], ends: Any, notes: Notes) -> Graph:
+def from_nodes(users: list[str], ends: Codes, notes: Notes) -> Graph:
     """`ends` holds each edge's source and then its target, as positions in `users`."""
     column = arrow.encode(pa.chunked_array([arrow.strings(users)]))
     return simple_graph(column.labels, column.codes[ends[::2]], column.codes[ends[1::2]], notes)

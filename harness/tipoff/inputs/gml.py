@@ -8,11 +8,12 @@ from tipoff.inputs.files import MAX_DEPTH, Unreadable, decode, within
 from tipoff.inputs.model import Graph, quote
 
 _ENTRY = re.compile(r'(?:\s|#.*+)*+(?:(\w++)\s*+(?:(\[)|"([^"]*+)"|([^\s\[\]"]++))|(\])|(\S++)|\Z)')
+_ENTITY = re.compile(r"&#?\w{1,30};")
 
 
 def read_gml(data: bytes, naming: str | None) -> Graph:
     text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
-    drawing, graphs = Drawing("GML"), 0
+    drawing, graphs = Drawing("GML", naming, labelled=True), 0
     lists: list[tuple[str, dict[str, str]]] = [("", {})]
 
     def refuse(cause: str) -> Unreadable:
@@ -27,7 +28,7 @@ def read_gml(data: bytes, naming: str | None) -> Graph:
             if graphs > 1:
                 raise refuse("a second graph starts here; keep one in each file")
         elif key:
-            lists[-1][1][key] = number or re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), string)
+            lists[-1][1][key] = number or _ENTITY.sub(lambda entity: html.unescape(entity[0]), string)
         elif stray or (closes and len(lists) == 1):
             raise refuse(f"{quote(stray or closes)} is not valid GML")
         elif closes:
@@ -41,4 +42,4 @@ def read_gml(data: bytes, naming: str | None) -> Graph:
                 raise refuse(f"this {kind} has no {error}") from None
     if len(lists) > 1:
         raise Unreadable(f"it ends inside {quote(lists[-1][0])}; the file may be cut short")
-    return drawing.graph(naming, labelled=True)
+    return drawing.graph()

@@ -3,15 +3,19 @@
 import sys
 from typing import Any
 
+import numpy as np
+
 from tipoff.inputs import arrow
 from tipoff.inputs.drawn import Drawing, from_networkx
 from tipoff.inputs.files import Unreadable, is_file, load, reading
 from tipoff.inputs.gml import read_gml
 from tipoff.inputs.markup import read_markup
 from tipoff.inputs.model import Column, Columns, Graph, Source, simple_graph
+from tipoff.inputs.names import is_plain
 from tipoff.inputs.numbered import read_matrix, read_pajek
 from tipoff.inputs.records import from_json, parse_json, scalar
 from tipoff.inputs.rows import complete, named, parse_table, select
+from tipoff.inputs.separators import is_number
 from tipoff.inputs.table import Table, from_frame
 
 _READERS = {"XML": read_markup, "GML": read_gml, "Pajek": read_pajek, "Matrix Market": read_matrix}
@@ -55,12 +59,12 @@ def _naming(columns: Columns) -> str | None:
 def _from_table(table: Table, columns: Columns) -> Graph:
     if "bipartite" in table.notes:
         raise Unreadable("its first line says that it links users to items, so it is a file of likes")
+    if not columns and not any(map(is_plain, table.names or ())) and _is_matrix(table):
+        raise Unreadable("this looks like an adjacency matrix; write one edge in each row")
     table, chosen = select(table, ("source", "target"), columns)
     positions = list(chosen.values())
-    both = table.encode(*positions)
+    both = table.ids(*positions)
     rows = len(both.codes) // 2
-    if not columns and table.names is None and 3 < table.width <= rows and set(both.labels) <= {"0", "1", ""}:
-        raise Unreadable("this looks like an adjacency matrix; write one edge in each row")
     kept, notes = complete(
         table, positions, *(Column(both.labels, half) for half in both.codes.reshape(2, rows))
     )
@@ -68,22 +72,42 @@ def _from_table(table: Table, columns: Columns) -> Graph:
     del table
     arrow.release()
     users = named(both)
+    if not kept.any() and np.count_nonzero(users.codes >= 0) > len(users.labels):
+        raise Unreadable(f"no row has both source and target ({notes['columns']})")
     return simple_graph(users.labels, users.codes[:rows][kept], users.codes[rows:][kept], notes)
 
 
+def _is_matrix(table: Table) -> bool:
+    """A square of 0 and 1, or one of numbers that names its rows as it does its columns."""
+    if table.width < 3 or len(table.cells(0)) not in (table.width, table.width - 1):
+        return False
+    columns = [[arrow.cell_text(cell) for cell in table.cells(at).to_pylist()] for at in range(table.width)]
+    if table.names:
+        columns = [[name, *column] for name, column in zip(table.names, columns, strict=True)]
+    if not is_number(columns[0][0]) and columns[0] == [column[0] for column in columns]:
+        return all(is_number(cell or "0") for column in columns[1:] for cell in column[1:])
+    cells = {cell for column in columns for cell in column[bool(table.names) :]}
+    return len(table.cells(0)) == table.width and cells <= {"0", "1", "0.0", "1.0"}
+
+
 def _from_node_link(document: dict[str, Any], naming: str | None) -> Graph:
-    """The JSON of networkx and D3. In the latter, nodes without ids are known by their position."""
-    drawing = Drawing("node-link JSON")
+    """The JSON of networkx and D3. In the latter, nodes without ids are known by their name or position."""
+    drawing = Drawing("node-link JSON", naming)
     try:
+        edges = document["links" if "links" in document else "edges"]
+        by_name = any(isinstance(edge, dict) and not str(edge["source"]).isdecimal() for edge in edges)
         for place, node in enumerate(document["nodes"]):
             values = node if isinstance(node, dict) else {"id": node}
             name = {naming: scalar(values.get(naming), place)} if naming else {}
-            drawing.node(scalar(values.get("id", values.get("key", place)), place), name)
-        for place, edge in enumerate(document["links" if "links" in document else "edges"]):
+            drawing.node(
+                scalar(values.get("id", values.get("key", values.get("name") if by_name else place)), place),
+                name,
+            )
+        for place, edge in enumerate(edges):
             ends = (edge["source"], edge["target"]) if isinstance(edge, dict) else edge[:2]
             if not isinstance(ends, list | tuple):
                 raise TypeError
             drawing.edge(*(scalar(end, place) for end in ends))
     except (KeyError, TypeError):
         raise Unreadable("expected a list of nodes, and a list of edges with a source and a target") from None
-    return drawing.graph(naming)
+    return drawing.graph()

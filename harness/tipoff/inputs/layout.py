@@ -1,26 +1,18 @@
-"""Works out from its first lines how a delimited file is laid out: separator, title and header."""
+"""Works out from its first lines where a delimited file's rows start, and whether it has a header."""
 
-import csv
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import mode
 
 from tipoff.inputs.files import MAX_COLUMNS, Unreadable, within
 from tipoff.inputs.model import Columns, quote
-from tipoff.inputs.names import is_telling, is_usual, stem
+from tipoff.inputs.names import is_plain, is_telling, is_usual
+from tipoff.inputs.separators import find_separator, is_number, split
 
-SEPARATORS = {
-    "\t": "tabs",
-    ";": "semicolons",
-    ",": "commas",
-    "|": "bars",
-    "::": "double colons",
-    " ": "spaces",
-}
 _SAMPLE_ROWS = 200
 _TITLE_ROWS = 20
-_NUMBER = re.compile(r"[-+]?(?:\d[\d.,]*+|\.\d+)(?:[eE][-+]?\d+)?")
+_Rows = list[list[str]]
 
 
 @dataclass(frozen=True)
@@ -31,154 +23,147 @@ class Layout:
     start: int
     """How many lines come before the first row."""
     titles: int = 0
-
-
-def is_number(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell))
+    ragged: bool = False
+    """Whether only some rows have the last field, which must then be a number."""
 
 
 def find_layout(lines: Sequence[str], columns: Columns, *, single: bool) -> Layout:
     """`single` says that one column is enough, as in a list of numbers."""
     filled = [at for at, line in enumerate(lines) if line.strip(' \t,;"')]
     places = [at for at in filled if not lines[at].lstrip().startswith(("#", "%"))][:_SAMPLE_ROWS]
+    hashed = [at for at in filled if not places or at < places[0]]
     if not places:
         raise Unreadable("it has no rows")
-    sample = [lines[at] for at in places]
+    separator = find_separator([lines[at] for at in places], single=single)
+    rows = [split(lines[at], separator) for at in places]
+    within(max(map(len, rows)), MAX_COLUMNS, "columns")
     wanted = {name.casefold() for name in columns.values() if isinstance(name, str)}
-    separator = _separator(sample, wanted, single)
-    rows = [_split(line, separator) for line in sample]
-    width = max(map(len, rows))
-    within(width, MAX_COLUMNS, "columns")
 
-    for index, row in enumerate(rows[:_TITLE_ROWS]):
-        below = rows[index + 1 :]
-        if _is_header(row, below, wanted, single) and not _is_title(row, below, wanted):
-            if index == 0 or not _is_row(rows[index - 1], row) or places[index - 1] + 1 < places[index]:
-                return Layout(separator, row, len(row), places[index] + 1, index)
-            if all(map(is_usual, row)) and not any(map(stem, row)) and min(map(len, row)) > 2:
-                raise Unreadable(
-                    "this looks like a header, but rows come before it", f"line {places[index] + 1}"
-                )
-        if index and all(_is_row(earlier, row) for earlier in rows[index - 1 : index + 1]) and index > 4:
-            break
-
-    # SNAP and numpy put the header in a comment.
-    above = [lines[at].lstrip("#% \t") for at in filled if at < places[0]]
-    for names in (_split(line, mark) for line in above[-1:] for mark in (separator, " ")):
-        known = all(is_usual(name) for name in names) or (wanted and wanted <= {n.casefold() for n in names})
-        if len(names) == width and known:
-            return Layout(separator, names, width, places[0])
-    if not columns and _over_numbers(rows[0], rows[1:]) and "rating" not in columns:
-        cell = quote(rows[0][_over_numbers(rows[0], rows[1:])[0]])
-        if width > 2 and not any(_recurs(name, rows[1:]) for name in rows[0]):
+    index = _header(rows, wanted, single)
+    if index is not None:
+        apart = index == 0 or places[index - 1] + 1 < places[index]
+        if apart or wanted or _are_titles(rows[:index], rows[index], rows[index + 1 :]):
+            return Layout(separator, rows[index], len(rows[index]), places[index] + 1, index)
+        if not columns:
             raise Unreadable(
-                f"{cell} is no number, unlike the values below it. If this line is a header, name the "
-                "columns with `columns`; if it is a row, give their positions",
-                f"line {places[0] + 1}",
+                "this looks like a header, but rows come before it. Start a title with #, or, if this is a "
+                "row, give the columns' positions with `columns`",
+                f"line {places[index] + 1}",
             )
-    # A line that starts with % is a comment only in files that open with one.
-    first = next(
-        at for at in filled if at == places[0] or not re.match(r"\s*(?:#|%(?!\w+\W\S+$))", lines[at])
+    width = _width(rows, separator)
+    # SNAP and numpy put the header in a comment.
+    for names in (split(lines[at].lstrip("#% \t"), mark) for at in hashed[-1:] for mark in (separator, " ")):
+        if len(names) == width and (all(map(is_usual, names)) or _holds(names, wanted)):
+            return Layout(separator, names, width, places[0])
+    words = [at for at in _over_numbers(rows[0], rows[1:]) if at > 1]
+    if words and not columns and not any(is_number(c) or _recurs(c, rows[1:]) for c in rows[0][:2]):
+        raise Unreadable(
+            f"{quote(rows[0][words[0]])} is no number, unlike the values below it. If this line is a header, "
+            "name the columns with `columns`; if it is a row, give their positions",
+            f"line {places[0] + 1}",
+        )
+    # An id such as %C3%A9 may open the file.
+    escaped = (at for at in hashed if re.match(r"%[0-9A-F]{2}", lines[at]))
+    return Layout(
+        separator, None, width, next(escaped, places[0]), ragged=any(1 < len(row) < width for row in rows)
     )
-    return Layout(separator, None, width, first)
 
 
-def _split(line: str, separator: str) -> list[str]:
-    if separator == "::":
-        return line.split(separator)
-    line = line.replace("\t", " ").strip() if separator == " " else line
-    try:
-        return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
-    except csv.Error:
-        return line.split(separator)
+def _width(rows: _Rows, separator: str) -> int:
+    """Rows may leave out a last number, but with commas a fourth field may be the decimals of the third."""
+    least = min((len(row) for row in rows if len(row) > 1), default=1)
+    longer = any(len(row) > least and is_number(row[least]) for row in rows)
+    return least + (longer and least > 1 and (separator != "," or least == 2))
 
 
-def _separator(sample: Sequence[str], wanted: set[str], single: bool) -> str:
-    # A decimal comma is no separator: not after two other fields, and not in a list of numbers.
-    decimal = r"^(\s*(?:\S+\s+){2,}-?\d+),(\d+\s*)$" if not single else r"^(\s*-?\d+),(\d+\s*)$"
-    if single and "," in sample[0] and not is_number(sample[0].strip()):
-        decimal = r"^()()$"
-    sample = [re.sub(decimal, r"\1.\2", line) if len(line) < 500 else line for line in sample]
-    splits = {mark: [_split(line, mark) for line in sample] for mark in SEPARATORS}
-
-    def evenness(mark: str) -> tuple[bool, float]:
-        rows = splits[mark]
-        width, count = Counter(map(len, rows)).most_common(1)[0]
-        parted = sum(len(row) > 1 for row in rows)
-        named = any(
-            sum(is_usual(cell) or cell.casefold() in wanted for cell in row[:MAX_COLUMNS]) > 1
-            for row in rows[:1]
-        )
-        if named and (parted > 1 or len(rows) == 1):
-            return True, parted / len(rows)
-        return False, count / len(rows) if width > 1 else parted / len(rows) * (parted * 2 >= len(rows))
-
-    best = max((mark for mark in SEPARATORS if mark != " "), key=evenness)
-    blanks = splits[" "]
-    if evenness(best) == (False, 0):
-        return (
-            "\t"
-            if single and not all(is_number(cell) for cell in blanks[-1]) and len(blanks[0]) == 1
-            else " "
-        )
-    if evenness(best)[1] < 1 and len(set(map(len, blanks))) == 1 and len(blanks[0]) > 1:
-        # Tabs that only line things up, or commas in a few of the ids.
-        if best == "\t" or not all(len(row) > 1 for row in splits[best]):
-            return " "
-    if best == "\t" and any(" " in cell for cell in splits[best][-1]):
-        return " " if all(is_number(cell) for row in blanks for cell in row) else best
-    return best
+def _header(rows: _Rows, wanted: set[str], single: bool) -> int | None:
+    """Which row is the header. Names that can hardly be ids are sought first, since a title may precede them."""
+    candidates = [(index, row, rows[index + 1 :]) for index, row in enumerate(rows[:_TITLE_ROWS])]
+    for index, row, _ in candidates:
+        if _holds(row, wanted):
+            return index
+    for index, row, below in candidates:
+        plain = [cell for cell in row if is_plain(cell)]
+        if len(plain) > 1 and _fits(row, below) and not any(map(is_number, row)):
+            others = [other for other in below if other != row]
+            if (index == 0 and len(plain) == _filled(row)) or not any(
+                _recurs(cell, others) for cell in plain
+            ):
+                return index
+    for index, row, below in candidates:
+        if _are_titles(rows[:index], row, below) and _is_header(row, below, single):
+            return index
+    return None
 
 
-def _is_header(row: list[str], below: list[list[str]], wanted: set[str], single: bool) -> bool:
-    if wanted:
-        if wanted & {cell.casefold() for cell in row}:
-            return True
-    cells = [cell for cell in row if cell]
+def _is_header(row: list[str], below: _Rows, single: bool) -> bool:
     if row == ["", *map(str, range(len(row) - 1))] and len(row) > 2 - single:
-        return True  # pandas, writing a frame whose columns have no names
-    if (len(cells) < 2 and not single) or any(map(is_number, cells)):
+        return True  # pandas wrote it, for a frame whose columns have no names.
+    cells = [cell for cell in row if cell]
+    if len(cells) < 2 - single or any(map(is_number, cells)):
         return False
-    stems = {stem(cell) for other in below for cell in other[: len(row)]} - {None}
-    plain = [cell for cell in cells if is_usual(cell) and len(cell) > 1 and not stem(cell)]
-    if len(plain) == len(cells) and (len(cells) > 1 or below):
-        return True
-    if any(_recurs(cell, below) or stem(cell) in stems for cell in cells):
+    if below and len(cells) > max(map(len, below)) and not all(map(is_usual, cells[:2])):
+        return False  # The words of a title.
+    # `user1 user2` is a row if `user3` or `user2` follows.
+    series = {_series(cell) for other in below for cell in other[:4]} - {""}
+    if any(_recurs(cell, below) or _series(cell) in series for cell in cells[:2]):
         return False
-    usual = sum(map(is_usual, cells))
-    if (usual > 1 and (plain or below)) or any(map(is_telling, cells)):
+    usual, numeric = sum(map(is_usual, cells)), _over_numbers(row, below)
+    letters = all(len(cell) == 1 for other in [row, *below] for cell in other[:2] if not is_number(cell))
+    if (usual > 1 and below and not letters) or any(map(is_telling, cells)):
         return True
-    numeric = _over_numbers(row, below)
-    return len(numeric) >= min(2, len(cells)) or (bool(numeric) and usual > 0)
+    return len(numeric) >= min(2, len(cells)) or (len(numeric) > 0 and any(map(is_plain, cells)))
 
 
-def _is_title(row: list[str], below: list[list[str]], wanted: set[str]) -> bool:
-    """Whether a better header follows."""
-
-    def fit(cells: list[str]) -> int:
-        if not all(cell and not stem(cell) for cell in cells[1:2]):
-            return 0
-        return sum(is_usual(cell) + (cell.casefold() in wanted) for cell in cells)
-
-    whole = all(is_usual(cell) or cell.casefold() in wanted for cell in row if cell) and len(row) > 1
-    return not whole and any(fit(other) > max(fit(row), 1) for other in below[:3])
+def _fits(row: list[str], below: _Rows) -> bool:
+    """Whether it has about as many fields as the rows below, which the words of a title seldom have."""
+    if not below:
+        return True
+    known = all(is_usual(cell) for cell in row[:2] if cell)
+    return len(row) >= mode(map(_filled, below)) and (known or _filled(row) <= max(map(len, below)))
 
 
-def _is_row(cells: list[str], header: list[str]) -> bool:
-    return len(cells) == len(header) and all(
-        cell and " " not in cell and cell[-1] != ":" for cell in cells[:2]
+def _are_titles(above: _Rows, header: list[str], below: _Rows) -> bool:
+    """Whether none of the lines above a header could be a row."""
+    spaced = any(" " in cell for row in below for cell in row[:2])
+    return all(
+        _filled(line) < 2
+        or line[0].endswith(":")
+        or (not spaced and any(" " in cell for cell in line[:2]))
+        or (
+            not any(map(is_number, line[:2]))
+            and (_filled(line) != _filled(header) or {0, 1} <= set(_over_numbers(line, below)))
+        )
+        for line in above
     )
 
 
-def _recurs(cell: str, below: list[list[str]]) -> bool:
+def _series(cell: str) -> str:
+    """The `user` of `user12`, and the `user_` of `user_b`."""
+    bare = cell.rstrip("0123456789")
+    if bare == cell and re.fullmatch(r"[ _.-][a-zA-Z]|[a-z][A-Z]", cell[-2:]):
+        return cell[:-1]
+    return bare if bare != cell else ""
+
+
+def _holds(row: list[str], wanted: set[str]) -> bool:
+    return bool(wanted) and wanted <= {cell.casefold() for cell in row}
+
+
+def _filled(row: list[str]) -> int:
+    return len(row) - row.count("")
+
+
+def _recurs(cell: str, below: _Rows) -> bool:
     return any(cell in other for other in below)
 
 
-def _over_numbers(row: list[str], below: list[list[str]]) -> list[int]:
-    """The positions at which this row has a word and the rows below have only numbers."""
+def _over_numbers(row: list[str], below: _Rows) -> list[int]:
+    """The positions at which this row has a word and the rows below have numbers, but for the odd fault."""
     found = []
     for at, cell in enumerate(row):
-        values = [other[at] for other in below if at < len(other) and other[at]]
-        if cell and not is_number(cell) and values and all(map(is_number, values)):
-            found.append(at)
+        if cell and not is_number(cell):
+            values = [other[at] for other in below if at < len(other) and other[at]]
+            if values and sum(map(is_number, values)) > 0.95 * len(values):
+                found.append(at)
     return found

@@ -17,7 +17,7 @@ def read_markup(data: bytes, naming: str | None) -> Graph:
 class _Reader:
     def __init__(self, naming: str | None) -> None:
         self.naming = naming
-        self.drawing = Drawing("XML")
+        self.drawing = Drawing("XML", naming)
         self.parser = expat.ParserCreate()
         self.open: list[tuple[str, dict[str, str]]] = []
         self.keys: set[str | None] = set()
@@ -35,7 +35,7 @@ class _Reader:
             self.parser.Parse(data.lstrip(), True)
         except (expat.ExpatError, LookupError, ValueError) as error:
             raise Unreadable(f"this is not well-formed XML ({error})") from None
-        return self.drawing.graph(self.naming)
+        return self.drawing.graph()
 
     def refuse(self, cause: str) -> NoReturn:
         raise Unreadable(cause, f"line {self.parser.CurrentLineNumber}")
@@ -53,9 +53,9 @@ class _Reader:
                 self.other(tag, attributes, parent)
         except KeyError as error:
             self.refuse(f"this {tag} has no {error}")
-        within(len(self.open), MAX_DEPTH, "levels of nesting")
 
     def other(self, tag: str, attributes: dict[str, str], parent: str) -> None:
+        within(len(self.open), MAX_DEPTH, "levels of nesting")
         if not parent:
             if tag not in _FORMATS:
                 self.refuse(f"expected GraphML or GEXF, but the document is a {quote(tag)}")
@@ -73,13 +73,18 @@ class _Reader:
             ):
                 self.keys.add(attributes["id"])
             elif tag == "attvalue" and attributes.get("for") in self.keys and len(self.open) > 3:
-                self.open[-3][1][self.naming] = attributes["value"]
+                self.name(self.open[-3], attributes["value"])
             elif tag == "data" and parent == "node" and attributes.get("key") in self.keys:
                 self.parser.CharacterDataHandler = self.text.append
+
+    def name(self, element: tuple[str, dict[str, str]], name: str) -> None:
+        tag, attributes = element
+        if tag == "node" and attributes.get("id") in self.drawing.names:
+            self.drawing.names[attributes["id"]] = name
 
     def end(self, _: str) -> None:
         tag, _attributes = self.open.pop()
         if tag == "data" and self.naming and self.parser.CharacterDataHandler:
-            self.open[-1][1][self.naming] = "".join(self.text)
+            self.name(self.open[-1], "".join(self.text))
             self.text.clear()
             self.parser.CharacterDataHandler = None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from tipoff.inputs.files import Unreadable
 from tipoff.inputs.model import Columns, quote
@@ -33,9 +34,10 @@ _KNOWN = _ASIDES.union(*_RANKS.values())
 _NOUNS = "|".join(f"{_PEOPLE} {_THINGS}".split())
 
 
+@lru_cache(4096)
 def _key(name: str) -> str:
     """`FromNodeId`, `from_user` and `From` are one name."""
-    key = re.sub(r"[\W_]+", "", re.sub(r"\(.*\)|:(?:token|float)$", "", name.casefold()))
+    key = re.sub(r"[\W_]+", "", re.sub(r"\(.*\)|:(?:token|float)$", "", name[:80].casefold()))
     bare = re.sub(r"(?<=.)(?:ids?|idx|name|value)$|^id(?=...)", "", key)
     side = re.sub(
         rf"^(from|to|source|target|src|dst)(?:{_NOUNS})$|^(?:{_NOUNS})(from|to|rating)$", r"\1\2", bare
@@ -43,23 +45,33 @@ def _key(name: str) -> str:
     return next((form for form in (key, side, side.removesuffix("s")) if form in _KNOWN), key)
 
 
-def stem(name: str) -> str | None:
+def _stem(name: str) -> str | None:
     """The `user` of `user1`, `user_b` or `userB`: names that may just as well be ids."""
     match = re.fullmatch(
-        r"(.*?[^\W\d_])(?:[ _.-]?\d+|[ _.-][a-zA-Z]|(?<=[a-z])[A-Z])(?:[ _]?(?i:id))?", name[:80]
+        r"(.*?[^\W\d_])(?:[ _.-]?[012]|[ _.-][a-zA-Z]|(?<=[a-z])[A-Z])(?:[ _]?(?i:id))?", name[:80]
     )
     return _key(match[1]) if match else None
 
 
 def is_usual(name: str) -> bool:
-    return _key(name) in _KNOWN or stem(name) in _KNOWN
+    return _key(name) in _KNOWN or _stem(name) in _KNOWN
+
+
+def is_plain(name: str) -> bool:
+    """Whether it is a usual name that is unlikely as an id, as `user` is and `u` and `user1` are not."""
+    return len(name) > 1 and _key(name) in _KNOWN
 
 
 def is_telling(name: str) -> bool:
     """Whether this one name is enough to tell a header from a row."""
-    return bool(re.fullmatch(r"(?i:user|user_?name|.+[ _]id)|.*[a-z]I[dD]", name)) or (
+    return bool(re.fullmatch(r"(?i:user|user_?name|[a-z _]+[ _]id)|[A-Z]?[a-z]+I[dD]", name[:80])) or (
         name.lower().endswith("id") and is_usual(name)
     )
+
+
+def is_total(cell: str) -> bool:
+    """Whether a cell starts the row in which a spreadsheet sums up the others."""
+    return cell.casefold().rstrip(":") in ("total", "totals", "grand total", "sum")
 
 
 def choose(names: Sequence[str] | None, width: int, roles: Sequence[str], columns: Columns) -> dict[str, int]:
@@ -80,7 +92,7 @@ def choose(names: Sequence[str] | None, width: int, roles: Sequence[str], column
 
 
 def _by_name(names: Sequence[str], roles: Sequence[str], chosen: dict[str, int]) -> None:
-    keys, stems = [_key(name) for name in names], [stem(name) for name in names]
+    keys, stems = [_key(name) for name in names], [_stem(name) for name in names]
     twins = [at for at, base in enumerate(stems) if base and stems.count(base) == 2]
     if "source" in roles and not chosen and twins and not set(keys) & set(_RANKS["target"]):
         people = [at for at in twins if stems[at] in _RANKS["source"]]

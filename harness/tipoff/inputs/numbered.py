@@ -17,8 +17,9 @@ _ASIDES = {"network", "partition", "vector", "permutation", "cluster", "hierarch
 
 def read_pajek(data: bytes, naming: str | None) -> Graph:
     """networkx misreads `*Edgeslist` without a word, so it is not used."""
-    drawing = Drawing("Pajek")
+    drawing = Drawing("Pajek", naming, labelled=True)
     labels: dict[str, str] = {}
+    numbers: dict[str, str] = {}
     count, section, row = -1, "network", 0
 
     def vertex(word: str) -> str:
@@ -30,10 +31,9 @@ def read_pajek(data: bytes, naming: str | None) -> Graph:
             raise Unreadable(f"{quote(word)} is not one of the {count} vertices", where)
         return numbers[word]
 
-    numbers: dict[str, str] = {}
     for where, words in _pajek_lines(data):
         if words[0].startswith("*"):
-            heading, row = words[0][1:].lower(), 0
+            heading = words[0][1:].lower()
             if heading not in _SECTIONS | _ASIDES:
                 raise Unreadable(f"{quote(words[0])} is no section of a Pajek file", where)
             if heading == "vertices" and section in _ASIDES - {"network"}:
@@ -54,15 +54,17 @@ def read_pajek(data: bytes, naming: str | None) -> Graph:
                 raise Unreadable(f"this row of the matrix has {len(words)} values, not {count}", where)
             for column, word in enumerate(words, 1):
                 if word.strip("0.-"):
-                    drawing.edge(vertex(str(row)), str(column))
+                    drawing.edge(str((row - 1) % count + 1), str(column))
         elif section in _SECTIONS:
             if len(words) < 2 and not section.endswith("list"):
                 raise Unreadable("this edge has only one end", where)
             for word in words[1:] if section.endswith("list") else words[1:2]:
                 drawing.edge(vertex(words[0]), vertex(word))
+    if row % max(count, 1):
+        raise Unreadable(f"the matrix has {row % count} of its {count} rows")
     for node in map(str, range(1, count + 1)):
         drawing.node(node, {"label": labels.get(node) or node})
-    return drawing.graph(naming, labelled=True)
+    return drawing.graph()
 
 
 def _pajek_lines(data: bytes) -> Iterator[tuple[str, list[str]]]:
@@ -90,7 +92,7 @@ def read_matrix(data: bytes, naming: str | None) -> Graph:
             raise Unreadable(f"a graph needs a square matrix, not {height} by {width}")
         within(height, MAX_DECLARED_USERS, "declared users")
         within(entries, MAX_ROWS, "rows")
-        if entries > len(data):
+        if entries > 2 * len(data):
             raise Unreadable(f"it declares {entries:,} entries but is cut short")
         matrix = coo_array(mmread(io.BytesIO(data)))
     except (ValueError, OverflowError) as error:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from tipoff.inputs.files import Unreadable
 from tipoff.inputs.model import Column, quote
+from tipoff.inputs.separators import is_number
 from tipoff.inputs.table import Table
 
 _GAPS = "[ '’\u00a0\u202f]"
@@ -30,7 +31,7 @@ def _value(text: str, point: str) -> float:
 
 
 def is_mostly_numbers(column: Column) -> bool:
-    fits = np.array([not math.isnan(_value(text, ".")) or "," in text for text in column.labels], bool)
+    fits = np.array([is_number(text) or not text for text in column.labels], bool)
     return bool(fits[column.codes].mean() >= 0.5)
 
 

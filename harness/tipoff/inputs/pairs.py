@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from tipoff.inputs.files import Unreadable, reading
 from tipoff.inputs.model import Codes, Column, Columns, Notes, Pairs, Source, counted, distinct, pack
+from tipoff.inputs.names import is_total
 from tipoff.inputs.numbers import is_mostly_numbers, to_numbers
 from tipoff.inputs.rows import complete, named, open_table, select
-from tipoff.inputs.table import Table
 
 
 def read_likes(source: Source, columns: Columns | None = None, like_from: float | None = None) -> Pairs:
@@ -65,6 +65,10 @@ def read_numbers(source: Source, column: str | int | None = None) -> NDArray[np.
         values = to_numbers(table, table.encode(chosen["number"]), "value")
         if np.isnan(values).all():
             raise Unreadable("it has no numbers")
+        if chosen["number"] and is_total(str(table.cells(0)[-1])):
+            raise Unreadable(
+                "this row is a total, not one of the values; delete it", table.where(len(values) - 1)
+            )
         return values[~np.isnan(values)]
 
 
@@ -77,13 +81,11 @@ def _read_pairs(source: Source, roles: tuple[str, str], columns: Columns | None)
 class _Rows:
     """A table's two columns of ids, and which of its rows hold a pair."""
 
-    table: Table
-
     def __init__(self, source: Source, roles: tuple[str, ...], columns: Columns | None) -> None:
         self.columns = columns or {}
         self.table, self.chosen = select(open_table(source, self.columns), roles, self.columns)
         positions = [self.chosen[role] for role in roles[:2]]
-        ids = [self.table.encode(position) for position in positions]
+        ids = [self.table.ids(position) for position in positions]
         self.kept, self.notes = complete(self.table, positions, *ids)
         self.left, self.right = map(named, ids)
         if not self.kept.any():
@@ -99,6 +101,7 @@ class _Rows:
             return None
         column = self.table.encode(self.chosen["rating"])
         if not (needed or self.table.names or "rating" in self.columns or is_mostly_numbers(column)):
+            self.table.notes["columns"] = str(self.table.notes["columns"]).rpartition(", ")[0]
             return None
         column.codes[~self.kept] = -1
         return to_numbers(self.table, column, "rating", exact=needed)

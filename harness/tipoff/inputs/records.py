@@ -1,15 +1,16 @@
 """Turns the usual shapes of JSON into a table."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import Any
 
 import pyarrow as pa
 
 from tipoff.inputs import arrow
-from tipoff.inputs.files import MAX_COLUMNS, MAX_DEPTH, Unreadable, decode, within
+from tipoff.inputs.files import MAX_COLUMNS, Unreadable, decode, within
 from tipoff.inputs.model import quote
-from tipoff.inputs.names import is_usual, stem
+from tipoff.inputs.names import is_plain
 from tipoff.inputs.table import Table
 
 
@@ -27,7 +28,7 @@ def parse_json(data: bytes) -> Any:
     except json.JSONDecodeError as error:
         raise Unreadable(f"this is not valid JSON ({error.msg})", f"line {error.lineno}") from None
     except RecursionError:
-        raise Unreadable(f"it is past the limit of {MAX_DEPTH} levels of nesting") from None
+        raise Unreadable("it is past Python's limit of nesting, which is about 1,000 levels") from None
     return documents[0] if len(documents) == 1 else documents
 
 
@@ -39,26 +40,21 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def from_json(document: Any) -> Table:
+def from_json(document: Any, *, single: bool = False) -> Table:
     if isinstance(document, dict):
-        return _from_object(document)
+        return _from_object(document, single)
     if not isinstance(document, list) or not document:
         raise Unreadable("it has no rows")
     if all(isinstance(row, dict) for row in document):
-        names = list(dict.fromkeys(name for row in document for name in row))
-        within(len(names), MAX_COLUMNS, "columns")
-        return _from_rows(names, [[row.get(name) for name in names] for row in document])
+        names = list(dict.fromkeys(chain.from_iterable(document)))
+        return _table(names, len(names), lambda at: [row.get(names[at]) for row in document])
     rows = [row if isinstance(row, list) else [row] for row in document]
-    if len(rows[0]) > 1 and all(isinstance(cell, str) and _is_name(cell) for cell in rows[0]):
+    if len(rows[0]) > 1 and all(isinstance(cell, str) and is_plain(cell) for cell in rows[0]):
         return _from_rows(rows[0], rows[1:])
     return _from_rows(None, rows)
 
 
-def _is_name(key: str) -> bool:
-    return is_usual(key) and len(key) > 1 and not stem(key)
-
-
-def _from_object(document: dict[str, Any]) -> Table:
+def _from_object(document: dict[str, Any], single: bool) -> Table:
     values = list(document.values())
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
         return _from_rows([str(name) for name in document["columns"]], document["data"])
@@ -69,20 +65,22 @@ def _from_object(document: dict[str, Any]) -> Table:
     if len(tables) == 1 and (len(values) > 1 or isinstance(tables[0][0], dict | list)):
         if sum(isinstance(value, list) for value in values) == 1:
             return from_json(tables[0])  # Rows under one key, beside facts about them.
-    if len(values) <= MAX_COLUMNS and sum(map(_is_name, document)) >= min(2, len(values)) > 0:
+    if len(values) <= MAX_COLUMNS and sum(map(is_plain, document)) >= min(2, len(values)) > 0:
         if all(isinstance(value, dict) for value in values):
-            index = dict.fromkeys(key for value in values for key in value)
-            return _from_rows(list(document), [[value.get(key) for value in values] for key in index])
+            index = dict.fromkeys(chain.from_iterable(values))
+            return _table(list(document), len(values), lambda at: list(map(values[at].get, index)))
         if all(isinstance(value, list) for value in values):
             if len(set(map(len, values))) > 1:
                 raise Unreadable("its columns differ in length")
-            return _from_rows(list(document), list(zip(*values, strict=True)))
+            return _table(list(document), len(values), values.__getitem__)
         return from_json([document])
     if values and all(isinstance(value, dict) for value in values):
-        if sum(map(_is_name, values[0])) > 1:
+        if sum(map(is_plain, values[0])) > 1:
             return from_json(values)
         rows = [[key, *pair] for key, value in document.items() for pair in value.items() or [(None, None)]]
         return _from_rows(None, rows)
+    if single and len(values) == 1:
+        return from_json(values[0])
     return _from_rows(None, list(document.items()))
 
 
@@ -92,14 +90,21 @@ def _from_rows(names: list[str] | None, rows: Sequence[Any]) -> Table:
     for number, row in enumerate(rows, 1):
         if not isinstance(row, list | tuple) or len(row) != len(names or rows[0]):
             raise Unreadable("this row differs in length from the first", f"row {number}")
+    return _table(names, len(rows[0]), lambda at: [row[at] for row in rows])
+
+
+def _table(names: list[str] | None, width: int, column: Callable[[int], list[Any]]) -> Table:
+    within(width, MAX_COLUMNS, "columns")
 
     def cells(position: int) -> pa.ChunkedArray:
-        values = [row[position] for row in rows]
+        values = column(position)
+        if set(map(type, values)) == {str}:
+            return pa.chunked_array([arrow.strings(values)])
         if any(isinstance(value, list) for value in values):
             return pa.chunked_array([arrow.lists([_texts(value, at) for at, value in enumerate(values)])])
         return pa.chunked_array([arrow.strings([scalar(value, at) for at, value in enumerate(values)])])
 
-    return Table(names, len(rows[0]), cells, {"format": "JSON"})
+    return Table(names, width, cells, {"format": "JSON"})
 
 
 def _texts(value: Any, row: int) -> list[str]:

@@ -13,7 +13,7 @@ from tipoff.inputs import arrow
 from tipoff.inputs.delimited import from_text
 from tipoff.inputs.files import Content, Unreadable, is_file, load
 from tipoff.inputs.model import Column, Columns, Notes, Source, counted, quote
-from tipoff.inputs.names import choose
+from tipoff.inputs.names import choose, is_total
 from tipoff.inputs.records import from_json, parse_json
 from tipoff.inputs.table import Table, from_frame, from_parquet
 
@@ -28,7 +28,7 @@ def parse_table(content: Content, columns: Columns, *, single: bool = False) -> 
     if content.form == "Parquet":
         return from_parquet(content.take())
     if content.form == "JSON":
-        return from_json(parse_json(content.take()))
+        return from_json(parse_json(content.take()), single=single)
     raise Unreadable(f"expected a table (delimited text, Parquet or JSON), but this is {content.form}")
 
 
@@ -40,10 +40,10 @@ def select(table: Table, roles: Sequence[str], columns: Columns) -> tuple[Table,
     chosen = choose(table.names, table.width, roles, columns)
     used = ", ".join(f"{role}={table.title(position)}" for role, position in chosen.items())
     table = replace(table, cells=cache(table.cells), notes=table.notes | {"columns": used})
-    for position in list(chosen.values())[1:2]:
+    for position in list(chosen.values())[:2]:
         kind = table.cells(position).type
         if pa.types.is_list(kind) or pa.types.is_large_list(kind):
-            table = _unnested(table, position)
+            return _unnested(table, position), chosen
     return table, chosen
 
 
@@ -62,16 +62,28 @@ def _unnested(table: Table, position: int) -> Table:
 
 
 def complete(table: Table, positions: Sequence[int], *ids: Column) -> tuple[NDArray[np.bool_], Notes]:
-    """Which rows hold both of their ids, leaving out repeats of the header. It blanks the latter in place."""
+    """Which rows hold both of their ids, and what the others were.
+
+    Repeats of the header and a closing total get the code -1, in place, so that they name nobody.
+    """
     blank = [column.codes == 0 if column.labels[:1] == [""] else np.False_ for column in ids]
     kept = np.ones(len(ids[0].codes), bool) & ~(blank[0] | blank[1])
     headers = np.full(len(kept), bool(table.names))
     for column, position in zip(ids, positions, strict=False):
         name = table.title(position)
         headers &= column.codes == column.labels.index(name) if name in column.labels else False
+    lone = ~kept & ~(blank[0] & blank[1])
+    totals = np.zeros_like(lone)
+    if lone.any():
+        last = np.flatnonzero(kept | lone)[-1]
+        totals[last] = lone[last] and is_total(ids[0].labels[ids[0].codes[last]])
     for column in ids:
-        column.codes[headers] = -1
-    notes = counted(incomplete_rows=np.sum(blank[0] ^ blank[1]), repeated_headers=headers.sum())
+        column.codes[headers | totals] = -1
+    notes = counted(
+        incomplete_rows=np.count_nonzero(lone & ~totals),
+        repeated_headers=np.count_nonzero(headers),
+        total_rows=np.count_nonzero(totals),
+    )
     return kept & ~headers, notes
 
 

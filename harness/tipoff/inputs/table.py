@@ -11,7 +11,9 @@ import pyarrow.compute as pc
 
 from tipoff.inputs import arrow
 from tipoff.inputs.files import MAX_BYTES, MAX_ROWS, Unreadable, within
-from tipoff.inputs.model import Column, Notes
+from tipoff.inputs.model import Column, Notes, quote
+
+_DAMAGE = (pa.ArrowException, OSError, UnicodeDecodeError)
 
 
 def _row(index: int) -> str:
@@ -31,6 +33,18 @@ class Table:
     def title(self, position: int) -> str:
         return self.names[position] if self.names else f"column {position}"
 
+    def ids(self, *positions: int) -> Column:
+        for position in positions:
+            cells = self.cells(position)
+            if pa.types.is_floating(cells.type):
+                exact = 2 ** {16: 11, 32: 24, 64: 53}[cells.type.bit_width]
+                if (pc.max(pc.abs(cells.cast(pa.float64()))).as_py() or 0) >= exact:
+                    title = quote(self.title(position))
+                    raise Unreadable(
+                        f"{title} holds floats so large that they have lost digits; load it as text"
+                    )
+        return self.encode(*positions)
+
     def encode(self, *positions: int) -> Column:
         """The columns one after another, with one set of labels."""
         try:
@@ -39,7 +53,7 @@ class Table:
                 return merge([_encode(column) for column in columns])
             chunks = [chunk for column in columns for chunk in column.chunks]
             return arrow.encode(pa.chunked_array(chunks, columns[0].type))
-        except (pa.ArrowException, OSError) as error:
+        except _DAMAGE as error:
             titles = " and ".join(repr(self.title(position)) for position in positions)
             raise Unreadable(f"cannot read {titles} as one id or number in each row ({error})") from None
 
@@ -102,10 +116,15 @@ def from_parquet(data: bytes) -> Table:
         about = pq.read_metadata(pa.BufferReader(data))
         names = about.schema.to_arrow_schema().names
         file = pq.ParquetFile(pa.BufferReader(data), read_dictionary=range(about.num_columns))
-    except (pa.ArrowException, OSError) as error:
+    except _DAMAGE as error:
         raise Unreadable(f"this is not a whole Parquet file ({error})") from None
     within(about.num_rows, MAX_ROWS, "rows")
     within(sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups)), MAX_BYTES, "bytes")
-    return Table(
-        _names(names), len(names), lambda at: file.read([names[at]]).column(0), {"format": "Parquet"}
-    )
+
+    def cells(position: int) -> pa.ChunkedArray:
+        try:
+            return file.read([names[position]]).column(0)
+        except _DAMAGE as error:
+            raise Unreadable(f"the Parquet file is damaged ({quote(error)})") from None
+
+    return Table(_names(names), len(names), cells, {"format": "Parquet"})
