@@ -3,7 +3,7 @@
 import statistics
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ from tipoff.loading import load_scenario
 from tipoff.planning.luck import luck
 from tipoff.planning.setting import Setting
 from tipoff.world import build_world
-from tipoff_planner import Game, Graph, Planner, audit, uniform
+from tipoff_planner import Audit, Game, Graph, Planner, audit, uniform
 
 EXAMPLE = Path(__file__).parent.parent / "examples/planner.toml"
 
@@ -39,12 +39,13 @@ def _star(users: int) -> Game:
 
 def _audit_seconds(users: int) -> Iterator[str]:
     shuffled, spreading, star = _setting(users), _setting(users, "breadth-first"), _star(users)
-    for job in (
+    jobs: list[Callable[[], Audit]] = [
         shuffled.audit,
         spreading.audit,
         lambda: spreading.audit("high"),
         lambda: audit(star, "medium"),
-    ):
+    ]
+    for job in jobs:
         started = time.process_time()
         assert job().incentive_compatible
         yield f"{time.process_time() - started:.2f} s"

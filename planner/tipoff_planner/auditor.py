@@ -90,9 +90,11 @@ class Audit:
 class Auditor:
     """An audit that can pause, so that several can race."""
 
-    def __init__(self, design: Design, order: Sequence[int], lost: Collection[int] = ()) -> None:
+    def __init__(
+        self, design: Design, order: Sequence[int], lost: Collection[int] = (), most_work: float = math.inf
+    ) -> None:
         self.design, self._order, self._lost = design, order, lost
-        self.schedule = Schedule(design)
+        self.schedule = Schedule(design, most_work)
         self._arrivals = iter(order)
         self._regrets: list[float] = []
         self._worst: list[tuple[float, int, int, Violation]] = []

@@ -1,6 +1,7 @@
 """Choosing the mechanism and the hub threshold, by racing their audits."""
 
 import contextlib
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -15,8 +16,8 @@ from tipoff_planner.options import A
 from tipoff_planner.schedule import Design, TooLarge
 
 MOST_THRESHOLDS = 48
-FULL_FIELD_WORK = 1_000_000
-"""About two seconds' work. A race that takes more sheds half its runners at each lap."""
+FULL_FIELD_WORK = 500_000
+"""About a second's work. A race that takes more sheds half its runners at each lap."""
 
 
 class Expect(NamedTuple):
@@ -58,24 +59,30 @@ def candidates(game: Game, expect: Expect) -> list[str]:
 
 
 def choose(
-    game: Game, mechanism: str | type[Mechanism], order: Sequence[int], hub_degree: int | None, expect: Expect
+    game: Game,
+    mechanism: str | type[Mechanism],
+    order: Sequence[int],
+    hub_degree: int | None,
+    expect: Expect,
+    most_work: float = math.inf,
 ) -> Audit:
-    """`audit`, for an order given as the agents' numbers."""
+    """`audit`, for an order given as the agents' numbers. Past `most_work` it raises `TooLarge`."""
     if hub_degree is not None and hub_degree < 0:
         raise InputError(f"hub_degree can't be negative, and is {hub_degree}")
     kinds = [find(name) for name in candidates(game, expect)] if mechanism == "auto" else [find(mechanism)]
     if kinds == [HighAsPrinted] and hub_degree is None:
         # It is there to be caught, which a search for a threshold that passes would hide.
-        repaired = choose(game, High, order, None, expect).design
-        return Auditor(replace(repaired, mechanism=HighAsPrinted), order).result()
+        repaired = choose(game, High, order, None, expect, most_work).design
+        return Auditor(replace(repaired, mechanism=HighAsPrinted), order, most_work=most_work).result()
     thresholds = _thresholds(game) if hub_degree is None else [hub_degree]
     designs = [
         Design(game, kind, threshold, expect.lost_reports)
         for kind in kinds
         for threshold in (thresholds if kind.uses_hubs else [None])
     ]
-    winner = _race([Auditor(design, order) for design in designs]) if len(designs) > 1 else None
-    return (winner or Auditor(designs[0], order)).result()
+    runners = [Auditor(design, order, most_work=most_work) for design in designs]
+    winner = _race(runners) if len(runners) > 1 else None
+    return (winner or Auditor(designs[0], order, most_work=most_work)).result()
 
 
 def _thresholds(game: Game) -> list[int]:

@@ -1,5 +1,6 @@
 """A mechanism at work, in all worlds at once: who was given which rule, and what each agent can infer."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -54,7 +55,7 @@ class Judged(NamedTuple):
 class Schedule:
     """It sees a mechanism only through the rules that it gives, and assumes that everybody obeys."""
 
-    def __init__(self, design: Design) -> None:
+    def __init__(self, design: Design, most_work: float = math.inf) -> None:
         self.options, self.graph = design.game.options, design.game.graph
         hub_degree = self.graph.largest_degree if design.hub_degree is None else design.hub_degree
         self.mechanism = design.mechanism(design.game, hub_degree, design.lossy)
@@ -64,6 +65,8 @@ class Schedule:
         self.may_take_b: dict[int, Rule] = {}
         self.work = 0
         """A count that grows like the time spent, and unlike the time is the same on every machine."""
+        self._most_work = most_work
+        self._rules = 0
         self._openers: set[int] = set()
         self._a_known = False
         self._judged: dict[Rule, Judged] = {}
@@ -106,7 +109,12 @@ class Schedule:
         return event.weigh(self.options, self.mechanism.labels)
 
     def _judge(self, rule: Rule) -> Judged:
-        if len(self._judged) * self.mechanism.labels > MOST_LABEL_BITS:
+        self._rules += 1
+        if self.work > self._most_work:
+            raise TooLarge("the audit would take longer than it was allowed")
+        if len(self._judged) > 10_000:
+            self._judged.clear()
+        if self._rules * self.mechanism.labels > MOST_LABEL_BITS:
             raise TooLarge(f"{self.mechanism.labels - 1:,} hubs are too many to audit; raise hub_degree")
         self.work += 40 + self.mechanism.labels // 100
         unexplored = ~self.past.explored

@@ -82,6 +82,13 @@ def test_it_says_why_exploration_does_not_finish(graph, mechanism, why):
     assert why in plan(EXAMPLE, overrides=overrides, graph=graph).summary["obstacle"]
 
 
+def test_a_slow_rival_is_left_out_of_the_comparison(monkeypatch, tmp_path):
+    monkeypatch.setattr("tipoff.planning.plan.MOST_WORK_TO_COMPARE", 700)
+    planned = plan(EXAMPLE)
+    assert planned.summary["not_audited"] == ["high", "medium", "no-visibility", "high-as-printed"]
+    assert "Too large to audit" in planned.save(tmp_path).read_text()
+
+
 def test_a_mailing_list_is_a_clique():
     lists = {"network.kind": "mailing-list", "network.users": 12, "tastes.groups": 3}
     graph = plan(EXAMPLE, overrides=lists).setting.game.graph
@@ -95,7 +102,7 @@ def test_ones_own_mechanism_stands_beside_the_scenario():
 
 
 def test_every_kind_of_prior(tmp_path):
-    (tmp_path / "trips.csv").write_text("day,minutes\n1,30\n2,34\n3,31\n4,45\n")
+    (tmp_path / "trips.csv").write_text("day,minutes\nmon,30\ntue,34\nwed,31\nthu,45\n")
     parts = [
         {"kind": "scipy", "distribution": "gamma", "parameters": {"a": 3, "scale": 10}, "weight": 3},
         {"kind": "uniform", "low": 50, "high": 70},

@@ -63,7 +63,7 @@ def _comparison(plan: "Plan") -> str:
     lines = [line("mechanism", "audit", "gap", "regret", "finish", "missed", "hubs")]
     for name, audit in plan.comparison.items():
         if audit is None:
-            lines.append(f"{name:<{width}}  too many hubs to audit")
+            lines.append(f"{name:<{width}}  too large to audit for comparison")
             continue
         hubs = f"{audit.design.hubs:,} (degree > {audit.design.hub_degree})" if audit.design.hubs else "0"
         figures = (f"{audit.gap:.4g}", f"{audit.regret:,.3f}", f"{audit.finish:,}", f"{audit.missed:.4g}")

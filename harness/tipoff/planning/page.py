@@ -49,7 +49,7 @@ def plan_page(plan: "Plan") -> Page:
     rows = summary["comparison"]
     page.table("mechanisms", {key.replace("_", " "): [row[key] for row in rows] for key in rows[0]})
     if summary["not_audited"]:
-        page.text(f"Too many hubs to audit: {', '.join(summary['not_audited'])}.")
+        page.text(f"Too large to audit for comparison: {', '.join(summary['not_audited'])}.")
 
     page.section("Who explores, and when")
     page.text(findings.visibility(audit))

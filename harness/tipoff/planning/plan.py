@@ -24,6 +24,8 @@ from tipoff_planner.schedule import TooLarge
 FORMAT = 1
 """Of plan.json."""
 MOST_CUTS = 1000
+MOST_WORK_TO_COMPARE = 2_000_000
+"""A few seconds' worth: a mechanism that is only there for comparison must not hold up the answer."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,13 +36,14 @@ class Plan:
 
     @cached_property
     def comparison(self) -> dict[str, Audit | None]:
-        """Each mechanism at its best hub threshold, or the scenario's. None if that has too many hubs."""
+        """Each mechanism at its best hub threshold, or the scenario's. None if too large to audit."""
         audits: dict[str, Audit | None] = {self.audit.mechanism: self.audit}
         for name in MECHANISMS:
             if name not in (*audits, "auto"):
                 repaired = audits.get("high") if name == "high-as-printed" else None
                 try:
-                    audits[name] = self.setting.audit(name, repaired.design.hub_degree if repaired else None)
+                    threshold = repaired.design.hub_degree if repaired else None
+                    audits[name] = self.setting.audit(name, threshold, MOST_WORK_TO_COMPARE)
                 except TooLarge:
                     audits[name] = None
         return audits

@@ -1,5 +1,6 @@
 """From a world with a `[planner]` table to the planner's game, and its audit."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -39,12 +40,14 @@ class Setting:
         game = Game(priors, _graph(world), costs=section.outcomes == "costs")
         return cls(world, section, game, _order(world, section, game.graph))
 
-    def audit(self, mechanism: str | None = None, hub_degree: int | None = None) -> Audit:
+    def audit(
+        self, mechanism: str | None = None, hub_degree: int | None = None, most_work: float = math.inf
+    ) -> Audit:
         """Of the scenario's mechanism and hub threshold, unless others are given."""
         section = self.section
         expect = Expect(section.no_shows > 0, section.lost_reports > 0, section.agents.stubborn > 0)
         threshold = section.hub_degree if hub_degree is None else hub_degree
-        return choose(self.game, mechanism or section.mechanism, self.order, threshold, expect)
+        return choose(self.game, mechanism or section.mechanism, self.order, threshold, expect, most_work)
 
 
 def _prior(section: PriorSection) -> Prior:
