@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+Array = NDArray[Any]
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,11 @@ class Rows:
         return len(self.starts) - 1
 
     def __getitem__(self, row: int) -> list[int]:
-        values: list[int] = self.values[self.starts[row] : self.starts[row + 1]].tolist()
+        values: list[int] = self.row(row).tolist()
         return values
+
+    def row(self, row: int) -> Ints:
+        return self.values[self.starts[row] : self.starts[row + 1]]
 
     @property
     def lengths(self) -> Ints:
@@ -48,6 +52,19 @@ class Rows:
         positions = np.repeat(np.arange(len(rows)), lengths)
         shift = first - (np.cumsum(lengths) - lengths)
         return positions, self.values[np.arange(len(positions)) + shift[positions]]
+
+    def sums(self, weights: Ints) -> Ints:
+        """For each row, the sum of its values' weights."""
+        running = np.zeros(len(self.values) + 1, np.int64)
+        np.cumsum(weights[self.values], out=running[1:])
+        return np.diff(running[self.starts])
+
+    def transposed(self, size: int) -> Self:
+        return self.of(size, self.values, self.owners)
+
+    def unsigned(self) -> tuple[Ints, Ints]:
+        """For compiled loops, which need not test an unsigned index for counting from the end."""
+        return np.asarray(self.starts, np.int64), np.asarray(self.values, np.int32).view(np.uint32)
 
 
 def pair(high: Ints, low: Ints) -> Ints:

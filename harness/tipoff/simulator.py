@@ -13,18 +13,22 @@ from tipoff.progress import Monitor
 from tipoff.world import World
 from tipoff_peer import Message, protocols
 from tipoff_peer.agent import Agent
+from tipoff_peer.records import ROW
 
 
-def simulate(world: World, monitor: Monitor) -> Outcome:
+def simulate(world: World, monitor: Monitor, max_rows: int | None = None) -> Outcome:
+    """A run whose records would pass `max_rows`, or the free memory, ends with its last whole tick."""
     scenario = world.scenario
     protocol, options = protocols.load(scenario.protocol.kind), scenario.protocol.options
     clock: Lockstep[Message] = Lockstep(world, Faults(world))
-    post, records, budget = clock.post, bytearray(), record_budget_bytes()
+    post, records, goal = clock.post, bytearray(), scenario.goal
+    budget = record_budget_bytes() // ROW.size if max_rows is None else max_rows
     agents: dict[int, Agent] = {}
     trouble = None
     with _no_cycle_collection():
         while clock.busy and not (trouble := clock.overrun or monitor.stop_reason):
-            tick = clock.tick
+            tick, recorded = clock.tick, len(records)
+            room = budget - recorded // ROW.size
             clock.faults.advance(tick)
             cues = clock.cues()
             inboxes, finds, explorers = cues.inboxes, cues.finds, cues.explorers
@@ -32,20 +36,26 @@ def simulate(world: World, monitor: Monitor) -> Outcome:
                 agent = agents.get(user)
                 if agent is None:
                     seat, taste = world.seat(user), world.tastes.of(user)
-                    agent = agents[user] = Agent(protocol, options, seat, taste, scenario.goal, records)
+                    agent = agents[user] = Agent(protocol, options, seat, taste, goal, records)
                 mail = agent.step(tick, inboxes.get(user, ()), finds.get(user, ()), user in explorers)
                 if mail:
                     told, sent = mail
                     if told:
+                        # One tick of a long list can fill the memory, so copies count as they are posted.
+                        room -= len(told) * int(world.network.degrees[user])
+                        if room < 0:
+                            break
                         post.tell(user, told)
                     for receiver in sent:
                         post.send(receiver, sent[receiver])
                 if agent.satisfied:
                     clock.workload.satisfy(user)
+            if room < 0:
+                del records[recorded:]
+                trouble = OUT_OF_MEMORY
+                break
             clock.close_tick()
             monitor.update(clock.tick, records, len(clock.faults.down))
-            if len(records) > budget:
-                monitor.stop(OUT_OF_MEMORY)
     return Outcome(np.frombuffer(records, RECORD), clock.tick, clock.faults, [trouble] if trouble else [])
 
 

@@ -1,10 +1,11 @@
 """A stream's timetable: when each item appears, and who finds it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from tipoff.arrays import Ints, occurrence, run_starts
+from tipoff.arrays import Bools, Ints, occurrence, run_starts
 from tipoff.scenario import Stream
 from tipoff.world.tastes import Tastes
 from tipoff_broker.errors import InputError
@@ -12,6 +13,8 @@ from tipoff_peer import draws
 
 FIND = "find"
 """The purpose of the streams that rank an item's likers. The lowest draws find it."""
+_POPULAR = 50
+_BLOCK_USERS = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,12 @@ class Finds:
         return self.items[run_starts(self.items)]
 
     def before(self, tick: int) -> "Finds":
-        rows = slice(self.ticks.searchsorted(tick))
+        return self._take(slice(self.ticks.searchsorted(tick)))
+
+    def of(self, items: Ints) -> "Finds":
+        return self._take(np.isin(self.items, items))
+
+    def _take(self, rows: Bools | slice) -> "Finds":
         return Finds(self.ticks[rows], self.users[rows], self.items[rows])
 
 
@@ -37,18 +45,41 @@ def drawn_finds(stream: Stream, tastes: Tastes) -> Finds:
     streams = tastes.users.streams(tastes.seed, FIND)
     likers = np.zeros(len(tastes.items), np.int64)
     finders, found = [], []
-    for users, items, _ in tastes.likes():
-        np.add.at(likers, items, 1)
-        luck = draws.draw(streams[users], tastes.items.keys[items])
-        # Sorting all likers would be waste: with this margin, an item keeps too few once in 10^12 times.
-        close = np.flatnonzero(draws.unit(luck) * likers[items] < 2 * stream.finders + 40)
-        close = close[np.argsort(luck[close])]
-        first = close[occurrence(items[close]) < stream.finders]
-        finders.append(users[first])
-        found.append(items[first])
-    return timetable(
-        stream, release_order(stream, tastes, likers), np.concatenate(finders), np.concatenate(found)
-    )
+    waiting, step = tastes.items.shuffled(tastes.seed, "release"), stream.max_items or len(likers)
+    while len(waiting) and (likers >= stream.min_likers).sum() < (stream.max_items or len(likers)):
+        (block, waiting), step = np.split(waiting, [step]), 2 * step
+        for users, items in _contenders(tastes, streams, block, max(stream.finders, stream.min_likers)):
+            np.add.at(likers, items, 1)
+            luck = draws.draw(streams[users], tastes.items.keys[items])
+            close = np.flatnonzero(draws.unit(luck) * likers[items] < _with_margin(stream.finders))
+            close = close[np.argsort(luck[close])]
+            first = close[occurrence(items[close]) < stream.finders]
+            finders.append(users[first])
+            found.append(items[first])
+    order = release_order(stream, tastes, likers)
+    return timetable(stream, order, np.concatenate(finders), np.concatenate(found))
+
+
+def _with_margin(count: int) -> int:
+    """Keep this many on average, and fewer than `count` are kept once in 10^12 times."""
+    return 2 * count + 40
+
+
+def _contenders(tastes: Tastes, streams: Ints, items: Ints, enough: int) -> Iterator[tuple[Ints, Ints]]:
+    """Blocks of (user, item): all of an item's likers, or at least `enough` of those with the lowest draws.
+
+    For a popular item it is far cheaper to draw first, and ask only the lucky whether they like it.
+    """
+    popular = tastes.ruled[items] & (tastes.expected_likers[items] > _POPULAR * _with_margin(enough))
+    for users, liked, _ in tastes.likes(items[~popular]):
+        yield users, liked
+    for _, users, own in tastes.by_group(items[popular]):
+        limit = int(draws.MASK * _with_margin(enough) / tastes.expected_likers[own[0]])
+        blocks = [(block, streams[block]) for block in np.array_split(users, 1 + len(users) // _BLOCK_USERS)]
+        for item, key in zip(own.tolist(), tastes.items.keys[own].tolist(), strict=True):
+            lucky = np.concatenate([block[draws.draw(luck, key) < limit] for block, luck in blocks])
+            lucky = lucky[tastes.verdicts(lucky, np.full(len(lucky), item)) > 0]
+            yield lucky, np.full(len(lucky), item)
 
 
 def release_order(stream: Stream, tastes: Tastes, likers: Ints) -> Ints:

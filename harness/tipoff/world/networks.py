@@ -8,6 +8,8 @@ import numpy as np
 
 from tipoff.arrays import Bools, Ints, Rows, among, distinct, pair
 
+_BLOCK_PAIRS = 1 << 20
+
 
 @dataclass(frozen=True)
 class Graph:
@@ -40,7 +42,13 @@ class Graph:
         """One row per neighbour of each sender: the sender's position, and the neighbour."""
         return self.neighbours.expand(senders)
 
+    def around(self, weights: Ints) -> Ints:
+        """For each user, the sum of its neighbours' weights."""
+        return self.neighbours.sums(weights)
+
     def adjacent(self, one: Ints, other: Ints) -> Bools:
+        if not len(one):
+            return np.zeros(0, bool)
         return among(pair(one, other), pair(self.neighbours.owners, self.neighbours.values))
 
 
@@ -60,16 +68,40 @@ class Lists:
 
     @cached_property
     def degrees(self) -> Ints:
-        sizes = self.members.lengths[self.joined.values] - 1
-        degrees = np.bincount(self.joined.owners, sizes, len(self.joined)).astype(np.int64)
-        # Lists that overlap would count some neighbours twice. Users on the same lists have the same degree.
-        known: dict[tuple[int, ...], int] = {}
-        for user in np.flatnonzero(self.joined.lengths > 1).tolist():
-            lists = tuple(self.joined[user])
-            if lists not in known:
-                known[lists] = len(distinct(self.members.expand(np.array(lists))[1])) - 1
-            degrees[user] = known[lists]
-        return degrees
+        return self.around(np.ones(len(self.joined), np.int8))
+
+    @cached_property
+    def alike(self) -> tuple[Ints, Rows]:
+        """Users on the same lists form a circle. Returns each user's circle, and each circle's lists."""
+        joined, lengths = self.joined, self.joined.lengths
+        labels, users, taken = np.zeros(len(joined), np.int64), np.flatnonzero(lengths), 1
+        for depth in range(int(lengths.max(initial=0))):
+            users = users[lengths[users] > depth]
+            keys = pair(labels[users], joined.values[joined.starts[users] + depth])
+            kinds = distinct(keys)
+            labels[users] = taken + kinds.searchsorted(keys)
+            taken += len(kinds)
+        circle_of = (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
+        examples = np.zeros(int(circle_of.max(initial=-1)) + 1, np.int64)
+        examples[circle_of] = np.arange(len(joined))
+        return circle_of, Rows.of(len(examples), *joined.expand(examples))
+
+    def around(self, weights: Ints) -> Ints:
+        """As `Graph.around`. Somebody who shares several lists with the user counts once."""
+        circle_of, lists = self.alike
+        own = np.zeros(len(lists), np.int64)
+        np.add.at(own, circle_of, weights.astype(np.int64))
+        circles = lists.transposed(len(self.members))
+        sums = lists.sums(circles.sums(own))
+        several = np.flatnonzero(lists.lengths > 1)
+        work = np.cumsum(lists.sums(circles.lengths)[several])
+        for block in np.split(several, np.flatnonzero(np.diff(work // _BLOCK_PAIRS)) + 1):
+            positions, shared = lists.expand(block)
+            by_list, others = circles.expand(shared)
+            met = Rows.of(len(block), positions[by_list], others)
+            sums[block] = met.sums(own)
+        around: Ints = sums[circle_of] - weights * (self.joined.lengths > 0)
+        return around
 
     @property
     def edges(self) -> int:
@@ -110,11 +142,4 @@ Network = Graph | Lists
 
 def living_neighbours(network: Network, alive: Bools) -> Bools:
     """Who has at least one neighbour that is alive."""
-    if isinstance(network, Graph):
-        rows = network.neighbours
-        living = alive[rows.values]
-    else:
-        rows = network.joined
-        on_list = np.bincount(rows.values[alive[rows.owners]], minlength=len(network.members))
-        living = on_list[rows.values] > alive[rows.owners]
-    return np.bincount(rows.owners[living], minlength=len(rows)) > 0
+    return network.around(alive.view(np.int8)) > 0

@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from tipoff.arrays import Ints, Rows, among, pair
+from tipoff.arrays import Array, Bools, Ints, Rows, among, pair, run_starts
 from tipoff.world.ids import Ids
 from tipoff_peer import Verdict, draws
 
 NO_GROUP = -1
-_BLOCK_CELLS = 1 << 18
+_BLOCK_CELLS = 1 << 16
+_MAX_TABULATED_LIKES = 5_000_000
+_LEVELS = (Verdict.LIKE, Verdict.LOVE)
 
 
 def coin_verdict(stream: Any, item_key: Any, same_group: Any, inside: float, outside: float) -> Any:
@@ -38,6 +40,17 @@ class Tastes:
     def streams(self) -> Ints:
         return self.users.streams(self.seed, "taste")
 
+    @cached_property
+    def members(self) -> Rows:
+        """Each group's users."""
+        users = np.flatnonzero(self.user_group != NO_GROUP)
+        groups = max(self.user_group.max(initial=0), self.item_group.max(initial=0)) + 1
+        return Rows.of(int(groups), self.user_group[users], users)
+
+    @cached_property
+    def listed_by_user(self) -> Rows:
+        return self.listed.transposed(len(self.users))
+
     def verdicts(self, users: Ints, items: Ints) -> Ints:
         verdicts = np.zeros(len(users), np.int8)
         if self.inside or self.outside:
@@ -47,15 +60,12 @@ class Tastes:
         return verdicts
 
     def likes(self, items: Ints | None = None) -> Iterator[tuple[Ints, Ints, Ints]]:
-        """Every like of these items, or of all, as blocks of (user, item, verdict). No item spans two blocks."""
+        """Every like of these items, or of all, in blocks of (user, item, verdict). No item spans two."""
         items = np.arange(len(self.items)) if items is None else items
-        ruled = (self.item_group[items] != NO_GROUP) & bool(self.inside or self.outside)
-        positions, users = self.listed.expand(items[~ruled])
-        yield users, items[~ruled][positions], np.ones(len(users), np.int8)
-        items = items[ruled]
-        for group in np.unique(self.item_group[items]).tolist():
-            own = items[self.item_group[items] == group]
-            users = np.flatnonzero((self.user_group == group) | bool(self.outside))
+        plain = items[~self.ruled[items]]
+        positions, users = self.listed.expand(plain)
+        yield users, plain[positions], np.ones(len(users), np.int8)
+        for _, users, own in self.by_group(items):
             step = max(1, _BLOCK_CELLS // max(1, len(users)))
             for start in range(0, len(own), step):
                 block = own[start : start + step]
@@ -64,23 +74,66 @@ class Tastes:
                 yield users[columns], block[rows], verdicts[rows, columns].astype(np.int8)
 
     @cached_property
-    def _by_user(self) -> Rows:
-        """Each user's likes as 2 × item + (verdict − 1)."""
+    def ruled(self) -> Bools:
+        """Which items the rule decides. The likes of the others are listed."""
+        ruled: Bools = (self.item_group != NO_GROUP) & bool(self.inside or self.outside)
+        return ruled
+
+    @cached_property
+    def expected_likers(self) -> Array:
+        members = self.members.lengths[self.item_group]
+        by_rule = members * self.inside + (len(self.users) - members) * self.outside
+        return np.where(self.ruled, by_rule, self.listed.lengths)
+
+    def by_group(self, items: Ints) -> Iterator[tuple[int, Ints, Ints]]:
+        """The ruled items among these, a group at a time: the group, the users who may like them, the items."""
+        items = items[self.ruled[items]]
+        items = items[np.argsort(self.item_group[items], kind="stable")]
+        everybody = np.arange(len(self.users) if self.outside else 0)
+        for own in np.split(items, np.flatnonzero(run_starts(self.item_group[items])))[1:]:
+            group = int(self.item_group[own[0]])
+            yield group, everybody if self.outside else self.members.row(group), own
+
+    @cached_property
+    def _by_user(self) -> Rows | None:
+        """Each user's likes as 2 × item + (verdict − 1), unless they are too many to tabulate."""
+        if self.expected_likers[self.ruled].sum() > _MAX_TABULATED_LIKES:
+            return None
         users, items, verdicts = (np.concatenate(column) for column in zip(*self.likes(), strict=True))
         return Rows.of(len(self.users), users, 2 * items + verdicts - 1)
 
     def of(self, user: int) -> dict[int, Verdict]:
         """One user's private preference set."""
-        levels = (Verdict.LIKE, Verdict.LOVE)
-        return {code >> 1: levels[code & 1] for code in self._by_user[user]}
+        if self._by_user is not None:
+            codes = self._by_user[user]
+        else:
+            items = np.flatnonzero(self.ruled)
+            verdicts = self._by_rule(np.array([user]), items)
+            by_rule = (2 * items + verdicts - 1)[verdicts > 0]
+            codes = [*by_rule.tolist(), *(2 * self.listed_by_user.row(user)).tolist()]
+        return {code >> 1: _LEVELS[code & 1] for code in codes}
 
     @cached_property
     def best(self) -> Ints:
         """The highest verdict that each user has for anything."""
         best = np.zeros(len(self.users), np.int8)
-        for users, _, verdicts in self.likes():
-            np.maximum.at(best, users, verdicts)
+        best[self.listed.values] = Verdict.LIKE
+        ruled = np.flatnonzero(self.ruled)
+        for group, _, own in self.by_group(ruled):
+            best[self._liking_any(self.members.row(group), own)] = Verdict.LOVE
+        if self.outside:
+            best[self._liking_any(np.flatnonzero(best == 0), ruled)] = Verdict.LIKE
         return best
+
+    def _liking_any(self, users: Ints, items: Ints) -> Ints:
+        """A user is asked no further after its first like."""
+        likers = [users[:0]]
+        while len(users) and len(items):
+            block, items = np.split(items, [max(1, _BLOCK_CELLS // len(users))])
+            liking = self._by_rule(users[None, :], block[:, None]).any(axis=0)
+            likers.append(users[liking])
+            users = users[~liking]
+        return np.concatenate(likers)
 
     def _by_rule(self, users: Ints, items: Ints) -> Ints:
         same = (self.user_group[users] == self.item_group[items]) & (self.item_group[items] != NO_GROUP)

@@ -1,0 +1,76 @@
+"""The counts as the kernels keep them, and the invariants that they must satisfy.
+
+Senders and receivers write separate entries, so each side is checked against the other and against the network.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tipoff.arrays import Array, Bools
+from tipoff.counting.checks import Check
+from tipoff.counting.tally import COUNTS, NUMBER_BYTES, Tally
+from tipoff.world import World
+
+_NAMES = (
+    *("suggested", "delivered", "messages", "received", "spam", "echoes", "tells"),
+    *("explored", "undeliverable", "wanted", "satisfied", "replies", "unread_replies"),
+)
+COLUMNS = len(_NAMES)
+SUGGESTED, DELIVERED, MESSAGES, RECEIVED, SPAM, ECHOES, TELLS = range(7)
+EXPLORED, UNDELIVERABLE, WANTED, SATISFIED, REPLIES, UNREAD_REPLIES = range(7, COLUMNS)
+
+
+@dataclass
+class Ledger:
+    ticks: Array
+    """Ticks × columns."""
+    users: Array
+    """Columns × users."""
+    tried_twice: int
+    told_twice: int
+    stopped: str | None
+
+    def tally(self, polling: bool) -> Tally:
+        def named(columns: Array, *more: str) -> dict[str, Array]:
+            table = dict(zip(_NAMES, columns, strict=True))
+            table["samples"] = table["explored"] + table["suggested"]
+            table["payload"] = NUMBER_BYTES * table["replies" if polling else "messages"]
+            table |= {name: np.zeros(columns.shape[1], np.int64) for name in ("control", "lost")}
+            return {name: table[name] for name in (*COUNTS, *more)}
+
+        return Tally(named(self.ticks.T.copy()), named(self.users, "received", "wanted"))
+
+    def checks(self, world: World, dead: Bools, polling: bool) -> list[Check]:
+        def by_user(name: str, excess: Array, sentence: str) -> Check:
+            example = f"user {world.users[int(excess.argmax())]!r} {sentence}"
+            return _check(name, excess, example)
+
+        def by_tick(name: str, excess: Array, sentence: str) -> Check:
+            return _check(name, excess, f"at tick {(excess > 0).argmax()}, {sentence}")
+
+        ticks, users = self.ticks.T, self.users
+        due = ticks[MESSAGES] + ticks[REPLIES] - ticks[UNDELIVERABLE] - ticks[UNREAD_REPLIES]
+        unsent = np.append(ticks[RECEIVED], 0) - np.append(0, due)
+        untold = users[SUGGESTED] - users[RECEIVED]
+        checks = [
+            _check("tries-once", np.array(self.tried_twice), "a user tried an item a second time"),
+            by_user("tries-what-it-was-told", untold, "tried more items than it was told of"),
+            by_tick("receipt-has-send", unsent, "more messages were read than had been sent"),
+            by_tick("nothing-missing", -unsent, "fewer messages were read than had been sent"),
+        ]
+        if polling:  # It sends no tips.
+            return checks
+        strays = users[RECEIVED] + users[ECHOES] - world.network.around(users[TELLS])
+        checks[2:2] = [
+            _check("announces-once", np.array(self.told_twice), "a user announced an item a second time"),
+            by_user("neighbours-only", strays, "got more tips than its neighbours sent"),
+        ]
+        if not checks[-1].violations:
+            checks[-1] = by_user("nothing-missing", -strays * ~dead, "missed tips that its neighbours sent")
+        return checks
+
+
+def _check(name: str, excess: Array, example: str) -> Check:
+    violations = int(excess[excess > 0].sum())
+    return Check(name, violations, example if violations else None)
