@@ -33,7 +33,7 @@ class Connection:
         subscribe_qos: int = 0,
         longest_retry_seconds: float = 0.5,
     ) -> None:
-        """`on_connect` is called after every connection, once subscribed. `will` is a topic for last words."""
+        """`on_connect` follows every connection, once subscribed. `will` is a topic for last words."""
         self.connected = asyncio.Event()
         self.connections = 0
         self._address, self._client_id, self._filters = address, client_id, list(filters)
@@ -50,7 +50,7 @@ class Connection:
         self._task = asyncio.create_task(self._stay_connected())
 
     async def open(self, patience_seconds: float = 0) -> None:
-        """`start`, and wait until subscribed. Fails if the first attempt, and those within the patience, do."""
+        """`start`, and wait until subscribed. After a first failure, try on for `patience_seconds`."""
         self.start()
         if trouble := await self._first:
             try:
@@ -136,6 +136,7 @@ class Connection:
             queue_type=Direct,
             logger=_QUIET,
         )
+        _mend(client)
         self._handshaking = True
         async with client:
             self._handshaking = False
@@ -165,6 +166,29 @@ async def _unless_lost(client: aiomqtt.Client, call: Any) -> Any:
         for task in (answer, loss):
             task.cancel()
             task.add_done_callback(lambda done: done.cancelled() or done.exception())
+
+
+def _mend(client: aiomqtt.Client) -> None:
+    """Close two races of aiomqtt 2.5 that show when sockets break often."""
+    paho, loop = _paho(client), asyncio.get_running_loop()
+    on_disconnect = paho.on_disconnect
+
+    def write(sock: socket.socket) -> None:
+        # aiomqtt starts to watch the descriptor one turn of the loop late. By then it may be closed, or
+        # another connection's. Writing first also spares most packets the watch.
+        if sock.fileno() >= 0:
+            paho.loop_write()
+            if sock.fileno() >= 0 and paho.want_write():
+                loop.add_writer(sock.fileno(), paho.loop_write)
+
+    def lose(*details: Any) -> None:
+        # If the link breaks before the broker's greeting, aiomqtt would wait out its timeout.
+        if not client._connected.done():
+            client._connected.set_exception(aiomqtt.MqttError("it closed the connection"))
+        on_disconnect(*details)
+
+    paho.on_socket_register_write = lambda _client, _data, sock: loop.call_soon_threadsafe(write, sock)
+    paho.on_disconnect = lose
 
 
 def _paho(client: aiomqtt.Client) -> Any:

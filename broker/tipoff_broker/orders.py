@@ -3,6 +3,7 @@
 A worker carries out its orders in turn, and answers each with a report that has `done` set.
 """
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
@@ -14,6 +15,8 @@ Cause = Literal["kill", "pause", "disconnect"]
 """Why a peer is down."""
 RawRef = tuple[int, bool, int]
 """A `Ref` as a plain tuple, which equals it and is several times quicker to parse."""
+Cue = tuple[int, Sequence[RawRef], list[int], bool]
+"""User, the packets that it must have and read, its finds, and whether it explores."""
 
 
 class PeerSpec(BaseModel):
@@ -66,8 +69,7 @@ class Assign(BaseModel):
 class Tick(BaseModel):
     kind: Literal["tick"] = "tick"
     tick: int
-    cues: list[tuple[int, list[RawRef], list[int], bool]]
-    """User, the packets that it must have and read, its finds, and whether it explores."""
+    cues: list[Cue]
 
 
 class Expect(BaseModel):

@@ -60,7 +60,7 @@ class Result:
     @cached_property
     def events(self) -> "DataFrame":
         """The records, with ids and names in place of numbers."""
-        from pandas import Categorical
+        from pandas import Categorical, Index
 
         names: dict[str, Sequence[str]] = {
             "user": self.user_ids.names,
@@ -71,7 +71,7 @@ class Result:
         }
         events = _frame({name: self.records[name] for name in self.records.dtype.names or ()})
         for name, labels in names.items():
-            events[name] = Categorical.from_codes(self.records[name], labels)  # type: ignore[arg-type]
+            events[name] = Categorical.from_codes(self.records[name], Index(labels))
         return events.sort_values("tick", kind="stable", ignore_index=True)
 
     def tick_columns(self) -> dict[str, Any]:

@@ -89,7 +89,8 @@ def _wire(summary: dict[str, Any]) -> Iterator[str]:
     if wire.get("publishes"):
         yield f"Wire: {wire['publishes']:,} publishes, {wire['bytes']:,} bytes"
     if wire.get("asks"):
-        yield f"Recovery: {wire['asks']:,} asks, {wire.get('resent', 0):,} resent, {wire['repair_bytes']:,} bytes"
+        resent = wire.get("resent", 0)
+        yield f"Recovery: {wire['asks']:,} asks, {resent:,} resent, {wire['repair_bytes']:,} bytes"
     if unmatched := summary["inputs"].get("unmatched"):
         apart = [f"{count:,} {name.replace('_', ' ')}" for name, count in unmatched.items() if count]
         if len(apart) > 1:

@@ -58,7 +58,8 @@ def trouble_with(scenario, **options):
     """What is wrong with a live run of this scenario, or None."""
     live = tipoff.run(scenario, **options)
     if live.verdict != "valid":
-        return f"{live.verdict}: {live.summary['outstanding']} {[c for c in live.summary['checks'] if c['violations']]}"
+        broken = [check for check in live.summary["checks"] if check["violations"]]
+        return f"{live.verdict}: {live.summary['outstanding']} {broken}"
     if unplanned := [fault for fault in live.summary["faults"] if fault["origin"] != "scenario"]:
         return f"unplanned: {unplanned}"
     if scenario["cluster"]["clock"] == "lockstep":

@@ -1,4 +1,4 @@
-"""`python -m tests.cluster.soak [RUNS [FIRST_SEED]]`: random fault schedules on live clusters, on both clocks."""
+"""`python -m tests.cluster.soak [RUNS [FIRST_SEED]]`: random fault schedules, live, on both clocks."""
 
 import sys
 

@@ -11,7 +11,8 @@ def assignment(
     world: World, users: Sequence[int], conditions: Conditions, password: Callable[[int], str | None]
 ) -> Assign:
     scenario, catalogue, network = world.scenario, world.catalogue, world.network
-    peers, rosters = [], {}
+    peers = []
+    rosters: dict[int, list[int]] = {}
     for user in users:
         taste = world.tastes.of(user)
         spec = PeerSpec(

@@ -91,9 +91,8 @@ class Cluster:
         self._by_hand.append(fault)
 
     async def rest_until(self, moment: float) -> None:
-        while (left := moment - time.monotonic()) > 0 and not self.monitor.stop_reason:
-            await asyncio.sleep(min(left, 0.1))
-        await self.fleet.until(lambda: True)
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self.fleet.until(lambda: False), max(1e-3, moment - time.monotonic()))
 
     def advance(self, tick: int) -> bool:
         """Move the faults on to this tick. True if `enforce` has work to do."""
@@ -127,7 +126,8 @@ class Cluster:
             await self._hosts.restart_broker()
 
     async def disband(self) -> None:
-        self.fleet.on_silence = self._hosts.on_exit = self.fleet.wanted = lambda slot: False
+        self.fleet.on_silence = self._hosts.on_exit = lambda slot: None
+        self.fleet.wanted = lambda slot: False
         for link in list(self.fleet.links.values()):
             link.unanswered = 0
             self.fleet.order(link, Finish())

@@ -1,4 +1,4 @@
-"""Faults by hand. A live run takes requests as files in its own folder, so they need no port and no password."""
+"""Faults by hand. A live run takes requests as files in its folder, which needs no port or password."""
 
 import asyncio
 import json

@@ -190,5 +190,5 @@ class Fleet:
 
     @property
     def _silence_limit(self) -> float:
-        """Shorter than the timeout, so that a silent worker is written off before those who wait for it give up."""
+        """Under the timeout, so that a silent worker is written off before those who wait for it give up."""
         return max(self._timeout / 2, 3 * BEAT_SECONDS)

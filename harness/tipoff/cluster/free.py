@@ -12,7 +12,7 @@ from tipoff.pacing.faults import DELAY_MS
 from tipoff.pacing.lockstep import overrun
 from tipoff.pacing.post import Post
 from tipoff.pacing.workload import Workload
-from tipoff_broker.orders import Expect, Hold, RawRef, Report, Tick
+from tipoff_broker.orders import Cue, Expect, Hold, RawRef, Report, Tick
 from tipoff_peer.records import EVERYONE
 
 _OVERDUE_SECONDS = 2.0
@@ -75,7 +75,7 @@ class FreePacer:
 
     def _give_cues(self, tick: int) -> None:
         finds, explorers = self._workload.finds(tick), self._workload.explorers(tick, False)
-        by_slot = defaultdict(list)
+        by_slot: defaultdict[Slot, list[Cue]] = defaultdict(list)
         for user in {*finds, *explorers}:
             by_slot[self._cluster.slot_of(user)].append((user, [], finds.get(user, []), user in explorers))
         stride = -(-len(self._cluster.slots) // _IDLE_WORKERS_PER_TICK)

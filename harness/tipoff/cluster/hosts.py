@@ -144,12 +144,12 @@ def _local_workers(world: World, own_broker: bool) -> int:
     needed = users + workers if own_broker else math.ceil(users / workers)
     if needed > room:
         raise InputError(
-            f"{users:,} peers need {needed + _SPARE_DESCRIPTORS:,} open files in one process, and the limit is"
-            f" {room + _SPARE_DESCRIPTORS:,}; raise the hard limit (ulimit -Hn), or use --on sim"
+            f"{users:,} peers need {needed + _SPARE_DESCRIPTORS:,} open files in one process, and the"
+            f" limit is {room + _SPARE_DESCRIPTORS:,}; raise the hard limit (ulimit -Hn), or use --on sim"
         )
     if workers * _PROCESS_BYTES > psutil.virtual_memory().available:
         raise InputError(
-            f"cluster.peers_per_process: {workers:,} processes need about {workers * _PROCESS_BYTES / 1e9:.0f} GB,"
-            " which is more than is free; put more peers in each"
+            f"cluster.peers_per_process: {workers:,} processes need about"
+            f" {workers * _PROCESS_BYTES / 1e9:.0f} GB, which is more than is free; put more peers in each"
         )
     return workers

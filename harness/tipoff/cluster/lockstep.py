@@ -1,4 +1,4 @@
-"""Pace a cluster tick by tick. Each peer is told the numbers of the packets that it must read, and waits for them."""
+"""Pace a cluster tick by tick. Each peer gets the numbers of the packets that are due, and waits for them."""
 
 import time
 from collections import defaultdict
@@ -6,7 +6,7 @@ from collections import defaultdict
 from tipoff.cluster.cluster import Cluster, Slot
 from tipoff.cluster.fleet import Halt
 from tipoff.pacing.lockstep import Lockstep
-from tipoff_broker.orders import Expect, Report, Tick
+from tipoff_broker.orders import Cue, Expect, Report, Tick
 from tipoff_broker.packets import Ref
 from tipoff_peer.records import EVERYONE
 
@@ -46,7 +46,7 @@ class LockstepPacer:
 
     def _give_cues(self) -> None:
         cues = self._clock.cues()
-        by_slot = defaultdict(list)
+        by_slot: defaultdict[Slot, list[Cue]] = defaultdict(list)
         for user in cues.users:
             cue = (user, cues.inboxes.get(user, []), cues.finds.get(user, []), user in cues.explorers)
             by_slot[self._cluster.slot_of(user)].append(cue)

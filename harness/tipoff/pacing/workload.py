@@ -42,7 +42,7 @@ class Workload:
         if self._searching and self._search:
             if self._version != self._faults.version:
                 self._version, self._queue = self._faults.version, None
-                living = self._satisfiable - set(filter(self._faults.gone, self._faults.down))
+                living = self._satisfiable - {user for user in self._faults.down if self._faults.gone(user)}
                 self._needed, self._met = len(living), len(living - self._unsatisfied)
             self._searching = not rules.target_met(self._met, self._needed, self._search.target)
         return self._searching

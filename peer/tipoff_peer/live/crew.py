@@ -1,7 +1,7 @@
 """The peers of one worker: bringing them up and down, and stepping them."""
 
 import asyncio
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from tipoff_broker.orders import Assign, Conditions, RawRef, Report
 from tipoff_peer import protocols
@@ -56,7 +56,7 @@ class Crew:
     def is_up(self, user: int) -> bool:
         return user not in self._around.conditions.down
 
-    def step(self, user: int, tick: int, refs: Iterable[RawRef], finds: Sequence[int], explore: bool) -> None:
+    def step(self, user: int, tick: int, refs: Iterable[RawRef], finds: list[int], explore: bool) -> None:
         node = self.nodes[user]
         self._unjournalled.append((user, self._run(node, tick, list(refs), finds, explore)))
 
@@ -79,7 +79,7 @@ class Crew:
         await asyncio.gather(*(node.disconnect(abruptly=False) for node in self.nodes.values()))
         self._journal.discard()
 
-    def _run(self, node: Node, tick: int, refs: list[RawRef], finds: Sequence[int], explore: bool) -> Step:
+    def _run(self, node: Node, tick: int, refs: list[RawRef], finds: list[int], explore: bool) -> Step:
         report, user = self._report, node.user
         packets, inbox = node.mailbox.take(refs)
         mail = node.agent.step(tick, inbox, finds, explore)

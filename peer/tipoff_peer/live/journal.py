@@ -8,7 +8,7 @@ import sqlite3
 from collections.abc import Sequence
 from pathlib import Path
 
-Step = tuple[int, list[tuple[int, bytes]], Sequence[int], bool]
+Step = tuple[int, list[tuple[int, bytes]], list[int], bool]
 """Tick, the packets read as (sender, payload), finds, and whether the user explores."""
 
 

@@ -44,7 +44,8 @@ def _become(command: dict[str, Any], folder: Path) -> NoReturn:
             os.execv(command["run"][0], command["run"])
         home = folder / command["name"]
         home.mkdir(exist_ok=True)
-        uvloop.run(_serve(*command["worker"], command["name"], home))
+        url, pool = command["worker"]
+        uvloop.run(_serve(url, pool, command["name"], home))
         os._exit(0)
     except BaseException:
         traceback.print_exc()

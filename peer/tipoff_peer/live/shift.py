@@ -1,9 +1,9 @@
-"""One worker's part in one run: carry out the harness's orders, and on the free clock read mail as it comes."""
+"""One worker's part in one run: carry out orders and, on the free clock, read mail as it comes."""
 
 import asyncio
 import contextlib
 from collections import deque
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from pathlib import Path
 
 from tipoff_broker.address import Address
@@ -92,14 +92,14 @@ class Shift:
     def _read_mail(self) -> None:
         users, self._with_mail = self._with_mail, set()
         for user in filter(self.crew.is_up, users):
-            self.crew.step(user, self._tick, self.crew.nodes[user].mailbox.unread, (), False)
+            self.crew.step(user, self._tick, self.crew.nodes[user].mailbox.unread, [], False)
 
     async def _conclude(self, *, done: bool, unread: list[tuple[int, Ref]]) -> None:
         report = self.crew.report()
         report.done, report.unread, report.wire = done, unread, self.around.wire
         if self._assign.free and report.sent:
-            # Here packets are read on arrival. Were this process killed with its report unsent, there would be
-            # receipts without sends. In lockstep nobody reads a packet before its report is in.
+            # Packets are read on arrival, so a kill before the report is out would leave receipts with no
+            # send. In lockstep nobody reads a packet until its report is in.
             self._post(report)
             await self._flush()
             self.crew.publish()
@@ -116,7 +116,7 @@ class Shift:
             if not self._missing:
                 self._wake.set()
 
-    async def _await_packets(self, owed: Iterable[tuple[int, list[RawRef]]]) -> list[tuple[int, Ref]]:
+    async def _await_packets(self, owed: Iterable[tuple[int, Sequence[RawRef]]]) -> list[tuple[int, Ref]]:
         """Returns those that will never come, since their senders died unplanned."""
         absent = self._absent(owed)
         self._missing = {entry for entry in absent if entry[1][0] not in self._gone}
@@ -147,7 +147,7 @@ class Shift:
             return []
         return [(user, Ref(*ref)) for user, ref in absent if not self.crew.nodes[user].mailbox.has(ref)]
 
-    def _absent(self, owed: Iterable[tuple[int, list[RawRef]]]) -> list[tuple[int, RawRef]]:
+    def _absent(self, owed: Iterable[tuple[int, Sequence[RawRef]]]) -> list[tuple[int, RawRef]]:
         nodes = self.crew.nodes
         return [(user, ref) for user, refs in owed for ref in refs if not nodes[user].mailbox.has(ref)]
 

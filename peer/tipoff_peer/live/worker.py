@@ -1,11 +1,10 @@
-"""A worker: offers itself to a pool, gets its peers through the broker, and returns their records the same way."""
+"""A worker: it joins a pool, gets its peers through the broker, and returns their records the same way."""
 
 import asyncio
 from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 from pydantic import ValidationError
 
@@ -27,17 +26,11 @@ def installed_version() -> str:
     return version("tipoff")
 
 
-def _ignore_closed_sockets(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
-    """aiomqtt watches a socket one turn of the loop late, when a fault may already have closed it."""
-    if not isinstance(context.get("exception"), OSError) and "never retrieved" not in context["message"]:
-        loop.default_exception_handler(context)
-
-
 class Worker:
     """Serves one run."""
 
     def __init__(self, address: Address, pool: str, slot: str, home: Path) -> None:
-        """`slot` names this worker's place, and `home` holds its journal. Both stay the same across restarts."""
+        """`slot` names this worker's place and `home` holds its journal. Both outlast a restart."""
         self._address, self._home = address, home
         name, topics = worker_name(slot), PoolTopics(pool)
         self._topic = topics.reports(name)
@@ -52,8 +45,7 @@ class Worker:
         self._silent_beats = 0
 
     async def serve(self, patience_seconds: float, on_beat: Callable[[], None] | None = None) -> None:
-        """Until the run ends or its harness is gone. `on_beat` is called each second that the broker is there."""
-        asyncio.get_running_loop().set_exception_handler(_ignore_closed_sockets)
+        """Until the run ends or its harness is gone. `on_beat` marks each second with a connection."""
         await self._connection.open(patience_seconds)
         beating = asyncio.create_task(self._beat(on_beat))
         try:

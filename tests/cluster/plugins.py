@@ -1,0 +1,100 @@
+"""Protocols with a planted bug, or a trick that a test needs."""
+
+import os
+import signal
+
+from tipoff_peer import Kind, Protocol
+from tipoff_peer.protocols.word_of_mouth import WordOfMouth
+
+
+class TriesTwice(WordOfMouth):
+    def sample(self, item):
+        super().sample(item)
+        super().sample(item)
+
+
+class Peeks(WordOfMouth):
+    def on_find(self, item, verdict):
+        self.sample((item + 1) % self.seat.catalogue.items)
+
+
+class AnnouncesTwice(WordOfMouth):
+    def on_find(self, item, verdict):
+        self.tell(item)
+        self.tell(item)
+
+
+class AnnouncesTwoWays(Protocol):
+    def on_find(self, item, verdict):
+        self.tell(item)
+        self.send(self.seat.neighbours[0], Kind.TIP, item)
+
+
+class TipsStrangers(Protocol):
+    def on_find(self, item, verdict):
+        strangers = set(range(self.seat.catalogue.users)) - {self.seat.user, *self.seat.neighbours}
+        self.send(min(strangers), Kind.TIP, item)
+
+
+class RepliesUnasked(Protocol):
+    def on_find(self, item, verdict):
+        self.send(self.seat.neighbours[0], Kind.REPLY, item)
+
+
+class Crashes(Protocol):
+    def on_find(self, item, verdict):
+        raise KeyError("planted")
+
+
+class Gossip(WordOfMouth):
+    """Correct, with an option of its own, direct messages, data and an inbox order that matters."""
+
+    def __init__(self, seat, *, thanks: int = 1):
+        super().__init__(seat)
+        self.thanks = thanks
+
+    def on_messages(self, messages):
+        tips = [message for message in messages if message.kind == Kind.TIP]
+        for tip in tips[: self.thanks]:
+            self.send(tip.sender, Kind.FEEDBACK, tip.item, data=(self.tick, 7))
+        super().on_messages(tips)
+
+
+class NeverAsks(WordOfMouth):
+    """Switches off the repair of gaps in the worker that hosts it."""
+
+    def __init__(self, seat):
+        from tipoff_peer.live.node import Node
+
+        super().__init__(seat)
+        Node.ask = lambda node, refs: None
+
+
+class DiesMidTick(WordOfMouth):
+    """One peer's process is killed from outside the harness, with mail half read."""
+
+    def __init__(self, seat, *, victim: int, at_tick: int, marker: str):
+        super().__init__(seat)
+        self.doom, self.marker = (victim, at_tick), marker
+
+    def on_caught_up(self):
+        if (
+            self.seat.user == self.doom[0]
+            and self.tick >= self.doom[1]
+            and not os.access(self.marker, os.F_OK)
+        ):
+            os.close(os.open(self.marker, os.O_CREAT))
+            os.kill(os.getpid(), signal.SIGKILL)
+
+
+class Witness(WordOfMouth):
+    """Writes down which process each peer runs in, and what that process has imported."""
+
+    def __init__(self, seat, *, log: str):
+        import sys
+
+        super().__init__(seat)
+        heavy = [name for name in ("numpy", "scipy", "numba", "networkx", "pandas") if name in sys.modules]
+        file = os.open(log, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+        os.write(file, f"{seat.user} {os.getpid()} {','.join(heavy) or '-'}\n".encode())
+        os.close(file)

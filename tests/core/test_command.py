@@ -1,0 +1,126 @@
+"""`tipoff run` and the run folder, and what bad input gets."""
+
+import json
+
+import pytest
+
+import tipoff
+from tests.core.worlds import STREAM, protocol_counts, tables
+from tests.needs import cli
+
+
+def test_json_is_one_object_with_the_promised_keys(tmp_path):
+    done = cli("run", "--on", "sim", "--json", cwd=tmp_path)
+    result = json.loads(done.stdout)
+    assert (done.returncode, result["verdict"], set(result["seconds"])) == (0, "valid", {"setup", "run"})
+    assert result["counts"]["samples"] == result["counts"]["explored"] + result["counts"]["suggested"]
+    assert result["counts"]["recall"] > 0.8
+    assert json.loads((tmp_path / result["folder"] / "result.json").read_text()) == result
+
+
+def test_the_table_sets_the_predictions_beside_the_counts(tmp_path):
+    (tmp_path / "s.toml").write_text('[network]\nkind = "mailing-list"\n[protocol]\nkind = "mailing-list"\n')
+    lines = cli(
+        "run", "s.toml", "--on", "sim", "--set", "workload.samplers=one-at-a-time", cwd=tmp_path
+    ).stdout.splitlines()
+    assert next(line.split()[2:] for line in lines if line.split()[0] == "spam") == ["596", "392"]
+
+
+def test_a_plug_in_beside_the_scenario_runs_and_an_invalid_run_exits_1(tmp_path):
+    (tmp_path / "study").mkdir()
+    (tmp_path / "study/s.toml").write_text(
+        '[protocol]\nkind = "mine:Loud"\n[network]\nusers = 5\n[tastes]\nitems = 30\n'
+    )
+    source = "import tipoff_peer\nclass Loud(tipoff_peer.Protocol):\n    def on_find(self, item, _):\n"
+    (tmp_path / "study/mine.py").write_text(source + "        print('hello'); self.tell(0)\n")
+    done = cli("run", "study/s.toml", "--json", cwd=tmp_path)
+    assert (done.returncode, json.loads(done.stdout)["verdict"]) == (1, "invalid")
+
+
+def test_a_stored_run_opens_whole_reruns_alike_and_is_never_overwritten(tmp_path):
+    scenario = STREAM | {"faults": [{"kind": "kill", "users": [3], "at_tick": 2}]}
+    first = tipoff.run(scenario, on="sim", out=tmp_path / "out")
+    again = tipoff.run(first.folder / "scenario.toml", on="sim", out=tmp_path / "out")
+    stored = tipoff.load_result(tmp_path / "out")
+    assert again.folder != first.folder == tmp_path / "out"
+    assert stored.summary == first.summary
+    assert tables(stored) == tables(first) == tables(again)
+    assert stored.events.equals(first.events)
+    assert {"report.html", "ticks.csv", "users.csv"} <= {path.name for path in first.folder.iterdir()}
+
+
+def test_a_newer_or_damaged_run_folder_is_refused(tmp_path):
+    result = tipoff.run(STREAM, on="sim", out=tmp_path / "run")
+    (result.folder / "data/events.npz").write_bytes(b"PK")
+    with pytest.raises(tipoff.InputError, match="damaged"):
+        tipoff.load_result(result.folder)
+    (result.folder / "result.json").write_text(json.dumps(result.summary | {"format": 99}))
+    with pytest.raises(tipoff.InputError, match="newer tipoff"):
+        tipoff.load_result(result.folder)
+
+
+def test_changing_a_kind_drops_only_the_old_kinds_keys():
+    overrides = {"network.kind": "mailing-list", "protocol.kind": "mailing-list"}
+    changed = tipoff.run(STREAM | {"protocol": {"forward_disliked": 0.5}}, on="sim", overrides=overrides)
+    written = STREAM | {
+        "network": {"kind": "mailing-list", "users": 24},
+        "protocol": {"kind": "mailing-list"},
+    }
+    assert protocol_counts(changed) == protocol_counts(tipoff.run(written, on="sim"))
+
+
+@pytest.mark.parametrize(
+    ("scenario", "message"),
+    [
+        ({"netwrk": {}}, "unknown key 'netwrk'; did you mean 'network'"),
+        ({"network": {"userz": 5}}, "network: unknown key 'userz'; did you mean 'users'"),
+        ({"network": {"users": 0}}, "network.users: .* greater than or equal to 1"),
+        ({"network": {"users": True}}, "network.users: .* integer"),
+        ({"network": {"beta": float("nan")}}, "network.beta"),
+        ({"network": {"kind": "scalefree"}}, "network.kind: .* did you mean 'scale-free'"),
+        ({"network": {"users": 5, "alpha": 2}}, "users or alpha"),
+        ({"network": {"kind": "file"}}, "network.path: this key is required"),
+        ({"network": {"path": "nowhere.csv"}}, "network.path: no such file: .*nowhere.csv"),
+        ({"network": 3}, "network"),
+        ({"tastes": {"items": 10}}, "tastes.items: 10 is too few"),
+        ({"protocol": {"kind": "word_of_mouth"}}, "did you mean 'word-of-mouth'"),
+        ({"protocol": {"kind": "no.such:Thing"}}, "cannot load the protocol 'no.such:Thing'"),
+        ({"protocol": {"kind": "pathlib:Path"}}, "not a subclass"),
+        ({"protocol": {"forward_disliked": 2}}, "protocol.forward_disliked: .* less than or equal to 1"),
+        ({"protocol": {"forward_dislike": 1}}, "did you mean 'forward_disliked'"),
+        (
+            {"protocol": {"kind": "tests.cluster.plugins:Crashes"}},
+            r"Crashes failed \(plugins.py, line \d+\): KeyError",
+        ),
+        ({"workload": {"kind": "stream", "min_likers": 999}}, "workload.min_likers: no item"),
+        ({"faults": [{"kind": "kil", "users": [1]}]}, "faults.0: .* did you mean 'kill'"),
+        ({"faults": [{"kind": "kill"}]}, "faults.0: say whom"),
+        ({"faults": [{"kind": "kill", "users": ["ann"]}]}, "faults.0.users: there is no user 'ann'"),
+        ({"faults": [{"kind": "kill", "users": [1], "rate": 0.5}]}, "'rate' does not apply to kill"),
+    ],
+)
+def test_a_wrong_scenario_names_the_key(scenario, message):
+    with pytest.raises(tipoff.InputError, match=message):
+        tipoff.run(scenario, on="sim")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["missing.toml"], "missing.toml: No such file"),
+        (["bad.toml"], "bad.toml: not valid TOML"),
+        (["--set", "seed"], "KEY=VALUE"),
+        (["--set", "seed.x=1"], "cannot set seed.x"),
+        (["--on", "simm"], "did you mean 'sim'"),
+        (["--broker", "http://ann:hunter2@localhost"], "must have the form mqtt://"),
+        (["--out", "bad.toml/run", "--on", "sim"], "cannot write to bad.toml/run"),
+    ],
+)
+def test_bad_input_exits_2_and_leaves_nothing(tmp_path, arguments, message):
+    (tmp_path / "bad.toml").write_text("[network\n")
+    done = cli("run", *arguments, cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert message in done.stderr
+    assert "Traceback" not in done.stderr
+    assert "hunter2" not in done.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["bad.toml"]
