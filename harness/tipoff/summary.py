@@ -32,6 +32,7 @@ def summarise(world: World, outcome: Outcome, tally: Tally, checks: list[Check],
     survivors = _survivors(world, tally, dead)
     counts: dict[str, Any] = {name: int(tally.ticks[name].sum()) for name in COUNTS}
     counts |= {"recall": survivors["recall"], **{name: outcome.wire.get(name, 0) for name in WIRE_COUNTS}}
+    predictions = {} if outcome.faults.hits else predict(world)
     summary = {
         "format": FORMAT,
         "version": version("tipoff"),
@@ -42,7 +43,7 @@ def summarise(world: World, outcome: Outcome, tally: Tally, checks: list[Check],
         "released": len(world.finds.before(outcome.ticks).released),
         "ticks": outcome.ticks,
         "counts": counts,
-        "predicted": {name: asdict(prediction) for name, prediction in predict(world).items()},
+        "predicted": {name: asdict(prediction) for name, prediction in predictions.items()},
         "checks": [asdict(check) for check in checks],
         "outstanding": outcome.outstanding,
         "faults": [_describe(hit, world, outcome.ticks) for hit in outcome.faults.hits],

@@ -23,10 +23,10 @@ class Prediction:
 
 
 def predict(world: World) -> dict[str, Prediction]:
-    """By the name of the count. Empty where no formula applies."""
+    """By the name of the count. For a run without faults, and empty where no formula applies."""
     scenario = world.scenario
     tastes, workload, protocol = scenario.tastes, scenario.workload, scenario.protocol
-    if scenario.faults or protocol.options.get("forward_disliked"):
+    if protocol.options.get("forward_disliked"):
         return {}
     if isinstance(workload, Stream):
         return _stream(world) if protocol.kind == "word-of-mouth" else {}

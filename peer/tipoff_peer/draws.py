@@ -2,7 +2,7 @@
 
 No draw depends on an earlier one, so neither the order of events nor the number of workers changes any.
 All values keep to 63 bits and nothing is added: the same lines then give the same numbers on Python's
-integers, on numpy's int64 arrays and under numba.
+integers, on numpy's int64 arrays and, as unsigned numbers, under numba.
 """
 
 import hashlib
