@@ -70,6 +70,7 @@ class Connection:
         """Publish at QoS 1. True once the broker has acknowledged it, False if the link fails first."""
         if self._client is None or not self.connected.is_set():
             return False
+        _paho(self._client).on_publish = self._client._on_publish
         try:
             await _unless_lost(self._client, self._client.publish(topic, payload, qos=1, retain=retain))
         except aiomqtt.MqttError:
@@ -169,7 +170,7 @@ async def _unless_lost(client: aiomqtt.Client, call: Any) -> Any:
 
 
 def _mend(client: aiomqtt.Client) -> None:
-    """Close two races of aiomqtt 2.5 that show when sockets break often."""
+    """Close two races of aiomqtt 2.5 that show when sockets break often, and spare it some work."""
     paho, loop = _paho(client), asyncio.get_running_loop()
     on_disconnect = paho.on_disconnect
 
@@ -189,6 +190,8 @@ def _mend(client: aiomqtt.Client) -> None:
 
     paho.on_socket_register_write = lambda _client, _data, sock: loop.call_soon_threadsafe(write, sock)
     paho.on_disconnect = lose
+    paho.on_publish = None  # Calling it doubles the cost of a publish, and only `deliver` needs it.
+    paho.disable_logger()
 
 
 def _paho(client: aiomqtt.Client) -> Any:

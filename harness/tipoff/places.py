@@ -1,15 +1,18 @@
 """Where a run takes place: `--on` and `--broker`."""
 
+import os
 from typing import TYPE_CHECKING
 
 from tipoff.section import suggest
-from tipoff.world import World
 from tipoff_broker.errors import InputError
 
 if TYPE_CHECKING:
     from tipoff.cluster.hosts import Hosts
+    from tipoff.world import World
 
 PLACES = ["local", "sim", "docker"]
+CONTAINERS_VARIABLE = "TIPOFF_CONTAINERS"
+"""Set inside the harness's container, to the number of peer containers around it."""
 
 
 def check_place(on: str, broker: str | None, watch: bool) -> None:
@@ -23,7 +26,7 @@ def check_place(on: str, broker: str | None, watch: bool) -> None:
         raise InputError("--watch shows a live cluster; leave out --on sim")
 
 
-def hosts_for(world: World, on: str, broker: str | None) -> "Hosts | None":
+def hosts_for(world: "World", on: str, broker: str | None) -> "Hosts | None":
     """None for the simulator, which imports none of this."""
     if on == "sim":
         return None
@@ -31,7 +34,9 @@ def hosts_for(world: World, on: str, broker: str | None) -> "Hosts | None":
     from tipoff_broker.address import Address
 
     section = world.scenario.cluster
-    if section.remote_workers:
+    if on == "docker":
+        hosts = _containers(world)
+    elif section.remote_workers:
         if broker in (None, "mosquitto", "amqtt"):
             raise InputError(
                 "cluster.remote_workers: give the broker that those workers use, with --broker URL"
@@ -44,3 +49,15 @@ def hosts_for(world: World, on: str, broker: str | None) -> "Hosts | None":
     for fault in world.scenario.faults:
         hosts.check(fault)
     return hosts
+
+
+def _containers(world: "World") -> "Hosts":
+    from tipoff.docker.hosts import DockerHosts
+    from tipoff.docker.stack import StackHosts
+
+    if world.scenario.cluster.remote_workers:
+        raise InputError(
+            "cluster.remote_workers goes with --on local and --broker; containers bring their own"
+        )
+    containers = os.environ.get(CONTAINERS_VARIABLE)
+    return StackHosts(world, int(containers)) if containers else DockerHosts(world)

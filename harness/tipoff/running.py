@@ -80,7 +80,7 @@ class Running:
         }
         scenario = load_scenario(source, {**handed, **(options.get("overrides") or {})})
         check_place(self._on, options.get("broker"), bool(self._watch))
-        engines.refuse_if_too_large(scenario)
+        engines.refuse_if_too_large(scenario, self._on)
         self._world = build_world(scenario, graph=graph, likes=likes)
         self._hosts = hosts_for(self._world, self._on, options.get("broker"))
         self._monitor = Monitor(options.get("progress"))

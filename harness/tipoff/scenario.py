@@ -92,7 +92,12 @@ class ProtocolSection(Section):
     @model_validator(mode="before")
     @classmethod
     def _known_options(cls, given: Any) -> Any:
-        if not isinstance(given, dict) or not isinstance(kind := given.get("kind", cls.DEFAULT), str):
+        if not isinstance(given, dict):
+            return given
+        kind = given.get("kind", cls.DEFAULT)
+        if isinstance(kind, type):
+            kind = f"{kind.__module__}:{kind.__qualname__}"
+        if not isinstance(kind, str):
             return given
         options = {key: value for key, value in given.items() if key != "kind"}
         return {"kind": kind, **options_of(kind).model_validate(options).model_dump()}

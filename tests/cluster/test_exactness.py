@@ -1,6 +1,8 @@
 """A lockstep cluster gives exactly the simulator's counts."""
 
 import asyncio
+import subprocess
+import sys
 
 import networkx as nx
 import pytest
@@ -57,6 +59,21 @@ def test_a_plug_in_with_any_number_of_workers(each):
     live = assert_equal_to_simulator(STREAM | {"protocol": protocol, "cluster": {"peers_per_process": each}})
     assert live.summary["cluster"]["workers"] == -(-24 // each)
     assert live.counts["payload"] == 4 * live.counts["messages"] + 8 * live.counts["control"] > 0
+
+
+SCRIPT = """
+import tipoff, tipoff_peer
+class Shout(tipoff_peer.Protocol):
+    def on_find(self, item, verdict):
+        self.tell(item)
+scenario = {"network": {"users": 6}, "protocol": {"kind": Shout}, "workload": {"kind": "stream"}}
+print(*(tipoff.run(scenario, on=on).counts["messages"] for on in ("sim", "local")))
+"""
+
+
+def test_a_class_defined_in_a_script_runs_live():
+    simulated, live = map(int, subprocess.check_output([sys.executable, "-c", SCRIPT]).split())
+    assert simulated == live > 0
 
 
 def test_a_small_cluster_has_one_light_process_per_peer(tmp_path):

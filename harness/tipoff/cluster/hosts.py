@@ -16,6 +16,7 @@ from tipoff.world import World
 from tipoff_broker import private
 from tipoff_broker.address import Address
 from tipoff_broker.errors import InputError
+from tipoff_peer import protocols
 
 Action = Literal["kill", "start", "pause", "resume", "disconnect", "reconnect"]
 
@@ -82,6 +83,7 @@ class LocalHosts(Hosts):
         address = Address("127.0.0.1", 0) if self.controls_broker else Address.parse(broker or "")
         super().__init__(address, secrets.token_hex(6), _local_workers(world, self.controls_broker))
         self._processes: Processes | None = None
+        self._protocol = protocols.load(world.scenario.protocol.kind)
 
     @property
     def processes(self) -> Processes:
@@ -91,6 +93,8 @@ class LocalHosts(Hosts):
 
     async def open(self) -> None:
         await self.processes.open()
+        if self._protocol.__module__ == "__main__":
+            self.processes.share(self._protocol)
         if self.controls_broker:
             broker = private.prepare(self.processes.folder, self._program)
             self.address, self._command, self.details["broker"] = (

@@ -1,6 +1,7 @@
 """The harness's end of the launcher, which owns every process so that none outlives the harness."""
 
 import asyncio
+import base64
 import contextlib
 import json
 import os
@@ -29,13 +30,21 @@ class Processes:
         """The `cleanup` commands run at the end, even if this process is killed."""
         # A session of its own keeps the terminal's Ctrl-C from the peers until their records are in.
         self._launcher = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "tipoff_peer.live.launcher"),
+            *(sys.executable, "-P", "-c", "from tipoff_peer.live.launcher import main; main()"),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             start_new_session=True,
         )
         self._write(folder=str(self.folder), path=sys.path, cleanup=cleanup)
         self._listening = asyncio.create_task(self._listen())
+
+    def share(self, defined_here: type) -> None:
+        """Give later workers a class from a script or a notebook, which they could not import."""
+        import cloudpickle
+
+        self._write(
+            name=defined_here.__name__, define=base64.b64encode(cloudpickle.dumps(defined_here)).decode()
+        )
 
     def start_worker(self, name: str, url: str, pool: str) -> None:
         self._running.add(name)

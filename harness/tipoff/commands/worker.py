@@ -16,9 +16,17 @@ from tipoff_broker.topics import DEFAULT_POOL
     type=click.Path(file_okay=False, path_type=Path),
     help="For the peers' journal. With the same name and home, a restarted worker takes up its peers again.",
 )
+@click.option(
+    "--wait",
+    type=click.FloatRange(0, 86_400),
+    default=5,
+    show_default=True,
+    metavar="SECONDS",
+    help="How long to keep trying a broker that is not there yet.",
+)
 @click.option("--once", is_flag=True, help="Exit after one run.")
-def command(broker: str, pool: str, name: str | None, home: Path | None, once: bool) -> None:
+def command(broker: str, pool: str, name: str | None, home: Path | None, wait: float, once: bool) -> None:
     """Host peers for a harness elsewhere. Everything travels through the broker."""
     from tipoff_peer.live.standby import stand_by
 
-    stand_by(broker, pool, name, home, once=once)
+    stand_by(broker, pool, name, home, wait_seconds=wait, once=once)

@@ -1,17 +1,20 @@
-"""The parent of a local cluster's processes: `python -m tipoff_peer.live.launcher`.
+"""The parent of a local cluster's processes.
 
 It forks workers from its own warm interpreter, and runs other programs, as JSON lines on standard input say.
 When that pipe closes, however the harness ended, it kills all that it started and removes its folder.
 
     first line   {"folder": DIR, "path": [...], "cleanup": [ARGV...]}
     then         {"name": N, "worker": [URL, POOL]} | {"name": N, "run": ARGV} | {"name": N, "signal": S}
+                 | {"name": N, "define": BASE64}, a pickled class that workers know as __main__:N
     answers      {"name": N, "pid": P} on a start, {"name": N, "exit": CODE} on an end
 """
 
+import base64
 import contextlib
 import gc
 import json
 import os
+import pickle
 import select
 import shutil
 import signal
@@ -72,6 +75,12 @@ def _obey(folder: Path, children: dict[int, str]) -> None:
             if "signal" in command:
                 for pid in [pid for pid, name in children.items() if name == command["name"]]:
                     os.kill(pid, command["signal"])
+            elif "define" in command:
+                setattr(
+                    sys.modules["__main__"],
+                    command["name"],
+                    pickle.loads(base64.b64decode(command["define"])),
+                )
             elif pid := os.fork():
                 children[pid] = command["name"]
                 _answer(name=command["name"], pid=pid)
@@ -108,7 +117,3 @@ def main() -> None:
         for command in setup["cleanup"]:
             subprocess.run(command, capture_output=True, check=False)
         shutil.rmtree(folder, ignore_errors=True)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,6 +1,7 @@
 """A worker: it joins a pool, gets its peers through the broker, and returns their records the same way."""
 
 import asyncio
+import gc
 from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
@@ -46,6 +47,7 @@ class Worker:
 
     async def serve(self, patience_seconds: float, on_beat: Callable[[], None] | None = None) -> None:
         """Until the run ends or its harness is gone. `on_beat` marks each second with a connection."""
+        gc.set_threshold(50_000)  # By default the collector keeps rescanning thousands of clients.
         await self._connection.open(patience_seconds)
         beating = asyncio.create_task(self._beat(on_beat))
         try:
