@@ -1,0 +1,55 @@
+"""The liked items, and their export."""
+
+import json
+from html import escape
+from typing import Any
+
+from tipoff_peer.personal.home import Home
+from tipoff_peer.personal.inbox import entry, source_names
+
+EXPORT_FORMAT = 1
+_BOOKMARKS = """\
+<!DOCTYPE NETSCAPE-Bookmark-file-1>
+<META HTTP-EQUIV="Content-Type" CONTENT="text/html; charset=UTF-8">
+<TITLE>Bookmarks</TITLE>
+<H1>Bookmarks</H1>
+<DL><p>
+<DT><H3>tipoff</H3>
+<DL><p>
+{}</DL><p>
+</DL><p>
+"""
+
+
+def likes(home: Home, search: str = "", limit: int | None = None) -> list[dict[str, Any]]:
+    """The latest first. Each word of `search` must occur in the title, link, tags or own note."""
+    words, found = search.casefold().split(), []
+    with home.transaction(writing=False):
+        names = source_names(home)
+        for item in home.run("SELECT * FROM items WHERE liked ORDER BY judged DESC"):
+            text = " ".join((item["title"], item["url"], item["tags"], item["note"])).casefold()
+            if all(word in text for word in words):
+                found.append(entry(home, item, names) | {"note": item["note"], "liked": item["judged"]})
+                if len(found) == limit:
+                    break
+    return found
+
+
+def as_json(liked: list[dict[str, Any]]) -> str:
+    return json.dumps({"format": EXPORT_FORMAT, "items": liked})
+
+
+def as_bookmarks(liked: list[dict[str, Any]]) -> str:
+    """The file that browsers import."""
+    lines = []
+    for item in liked:
+        url, tags, title = _text(item["url"]), _text(",".join(item["tags"])), _text(item["title"])
+        lines.append(f'<DT><A HREF="{url}" ADD_DATE="{item["liked"]:.0f}" TAGS="{tags}">{title}</A>\n')
+        if item["note"]:
+            lines.append(f"<DD>{_text(item['note'])}\n")
+    return _BOOKMARKS.format("".join(lines))
+
+
+def _text(text: str) -> str:
+    """Importers read line by line, and the file may be printed to a terminal."""
+    return "".join(letter if letter.isprintable() else f"&#{ord(letter)};" for letter in escape(text))

@@ -1,0 +1,158 @@
+"""The retained messages between this user and one contact. It knows the home, but no network.
+
+Each side keeps a head on the broker, and a page for every eight letters that are not yet acknowledged. The
+head has the newest letters and the acknowledgement. Each side also reads its own messages back, so sending,
+tidying up and recovering from a broker's loss are one thing: make the broker agree with the outbox.
+"""
+
+import time
+from collections.abc import Iterator
+from sqlite3 import Row
+
+from tipoff_broker.delivery import Series
+from tipoff_peer.personal.intake import Intake
+from tipoff_peer.personal.keys import Seal
+from tipoff_peer.personal.wire import MESSAGE_BYTES, PAGE, ROOT, Header, pack, unpack
+
+WINDOW = 10_000
+"""The most letters that wait on the broker for one contact. Later ones wait in the outbox."""
+LETTERS_PER_DAY = 10_000
+"""From one contact. A limit on unread tips would let the sender watch verdicts in the acknowledgements."""
+_HIGHEST = 2**53
+"""Of a contact's numbers. Ours may have to go on from theirs, and must still fit a header."""
+
+
+def today() -> int:
+    return int(time.time() // 86_400)
+
+
+class Mailbox:
+    """Lasts for one connection. Use it inside a transaction."""
+
+    def __init__(self, intake: Intake, contact: int, seal: Seal) -> None:
+        self._intake, self._home, self._contact, self._seal = intake, intake.home, contact, seal
+        self._mine, self._theirs = (f"{ROOT}/{seal.pair}/{side}" for side in (seal.side, 1 - seal.side))
+        self.head_filter, self.page_filter = f"{ROOT}/{seal.pair}/+/head", f"{ROOT}/{seal.pair}/+/page/+"
+        self._standing: dict[str, Header | None] = {}
+        """What the broker has on our topics. None is something that is not ours."""
+        self._series = Series()
+        self._their_head = Header(floor=0, last=0, ack=0)
+
+    def receive(self, topic: str, payload: bytes, *, live: bool) -> None:
+        """What is not `live` stood on the broker when we connected, and may well have been read before."""
+        own = topic.startswith(f"{self._mine}/")
+        if not payload:
+            self._standing.pop(topic, None)
+        elif own:
+            parcel = self._open(topic, payload, own=True)
+            self._standing[topic] = parcel[0] if parcel else None
+            if parcel:
+                self._go_on_after(parcel[0].last)
+        elif self._row()["state"] != "removed" and (parcel := self._open(topic, payload, own=False)):
+            self._read(topic, *parcel, live=live)
+
+    def missing(self) -> list[str]:
+        """The pages that their head promises, and that have not come."""
+        row = self._row()
+        if row["state"] == "removed":
+            return []
+        due = range(row["received"] + 1, min(self._their_head.last // PAGE * PAGE, row["allowed"]) + 1)
+        pages = dict.fromkeys((seq - 1) // PAGE for seq in due if seq not in self._series)
+        return [f"{self._theirs}/page/{page}" for page in pages]
+
+    def corrections(self) -> Iterator[tuple[str, Header | None]]:
+        """What to publish, in order, for the broker to agree with the outbox. None clears a topic."""
+        head = self._number_letters()
+        numbers = range(head.floor // PAGE, head.last // PAGE)
+        pages = {f"{self._mine}/page/{number}": (number + 1) * PAGE for number in numbers}
+        for topic, last in pages.items():
+            if self._standing.get(topic) is None:
+                yield topic, Header(floor=head.floor, last=last, ack=head.ack)
+        head_topic = f"{self._mine}/head"
+        # A friend gets a head even when it says nothing, to show that the card was added.
+        if self._standing.get(head_topic) != head and (
+            head.last or head.ack or self._row()["state"] == "friend"
+        ):
+            yield head_topic, head
+        for topic in self._standing.keys() - pages.keys() - {head_topic}:
+            yield topic, None
+
+    def payload(self, topic: str, header: Header | None) -> bytes:
+        if header is None:
+            return b""
+        after = header.last - (header.last % PAGE if topic.endswith("/head") else PAGE)
+        sql = "SELECT body FROM outbox WHERE contact = ? AND seq > ? AND seq <= ? ORDER BY seq"
+        return self._seal.close(
+            topic, pack(header, self._home.column(sql, self._contact, after, header.last))
+        )
+
+    def _row(self) -> Row:
+        row: Row = self._home.row("SELECT * FROM contacts WHERE id = ?", self._contact)
+        return row
+
+    def _update(self, row: Row, **values: int) -> None:
+        if changed := {name: value for name, value in values.items() if row[name] != value}:
+            columns = ", ".join(f"{name} = ?" for name in changed)
+            self._home.run(f"UPDATE contacts SET {columns} WHERE id = ?", *changed.values(), self._contact)
+
+    def _open(self, topic: str, payload: bytes, *, own: bool) -> tuple[Header, list[bytes]] | None:
+        if len(payload) > MESSAGE_BYTES:
+            reason = "oversized"
+        elif (text := self._seal.open(topic, payload, own=own)) is None:
+            reason = "forged"
+        else:
+            reason = "malformed"
+            try:
+                header, letters = unpack(text)
+            except ValueError:
+                pass
+            else:
+                if own or max(header.last, header.ack) < _HIGHEST:
+                    return header, letters
+        self._intake.drop(reason)
+        return None
+
+    def _read(self, topic: str, header: Header, letters: list[bytes], *, live: bool) -> None:
+        row, news = self._row(), False
+        if (whole := max(row["received"], header.floor)) > self._series.whole:
+            self._series = Series(whole)
+        allowed = row["allowed"] if row["day"] == today() else whole + LETTERS_PER_DAY
+        for seq, body in enumerate(letters, header.last - len(letters) + 1):
+            if seq not in self._series:
+                news = True
+                if seq > allowed:
+                    self._intake.drop("postponed")
+                    break
+                self._series.add(seq)
+                self._intake.hold(self._contact, seq, body)
+        self._update(row, received=self._series.whole, heard=True)
+        if news:
+            self._update(row, day=today(), allowed=allowed)
+        self._home.run("DELETE FROM outbox WHERE contact = ? AND seq <= ?", self._contact, header.ack)
+        self._go_on_after(header.ack)
+        if topic.endswith("/head"):
+            before = self._their_head
+            if header.last > before.last or header.ack > before.ack or header.floor > before.floor:
+                self._their_head, news = header, True
+            if header.last > self._series.whole:
+                self._update(row, day=today(), allowed=allowed)
+            news = news or not row["heard"]
+        if live and not news:
+            self._intake.drop("replayed")
+
+    def _go_on_after(self, used: int) -> None:
+        """A home that was restored from a backup must not use numbers again: they would pass for repeats."""
+        sql = "UPDATE contacts SET sent = ?1 WHERE id = ?2 AND sent < ?1"
+        if self._home.run(sql, used, self._contact).rowcount:
+            self._home.run("UPDATE outbox SET seq = NULL WHERE contact = ?", self._contact)
+
+    def _number_letters(self) -> Header:
+        home, row = self._home, self._row()
+        last, first = row["sent"], home.value("SELECT min(seq) FROM outbox WHERE contact = ?", self._contact)
+        floor = last if first is None else first - 1
+        sql = "SELECT id FROM outbox WHERE contact = ? AND seq IS NULL ORDER BY id LIMIT ?"
+        for letter in home.column(sql, self._contact, floor + WINDOW - last):
+            last += 1
+            home.run("UPDATE outbox SET seq = ? WHERE id = ?", last, letter)
+        self._update(row, sent=last)
+        return Header(floor=floor, last=last, ack=row["received"])
