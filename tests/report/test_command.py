@@ -33,6 +33,16 @@ def test_a_stored_run_gives_the_same_page_again():
     assert report("a")["report"].read_bytes() == original
 
 
+def test_a_stored_sweep_gives_its_page_again():
+    Path("s.toml").write_text("[network]\nusers = 20\n[tastes]\nitems = 100")
+    sweep = ["sweep", "s.toml", "--vary", "network.beta=2,3", "--repeats", "2", "--jobs", "1", "--out", "s"]
+    assert CliRunner().invoke(main, sweep, catch_exceptions=False).exit_code == 0
+    page = Path("s/report.html")
+    original = page.read_bytes()
+    page.unlink()
+    assert report("s")["report"].read_bytes() == original
+
+
 def test_runs_are_compared_under_the_settings_that_differ():
     results = {kind: stream(protocol={"kind": kind}) for kind in ("mailing-list", "word-of-mouth")}
     for number, result in enumerate(results.values()):

@@ -67,6 +67,16 @@ def test_the_slider_replays_a_spread_and_a_restart_tick_by_tick(tab, tmp_path):
     assert "restart ×1" in tab.text_content("#satisfaction svg")
 
 
+def test_a_spread_within_one_tick_replays_hop_by_hop(tab, tmp_path):
+    result = chain(tmp_path, list("abcd"))
+    result.records["tick"] = 0  # as on the free clock
+    visit(tab, result, tmp_path)
+    for hop in range(4):
+        tab.fill(".replay input", str(hop))
+        assert states(tab) == ["found it"] + ["told, liked it"] * hop + ["not reached"] * (3 - hop)
+    assert tab.inner_text(".replay output").startswith("tick 0, hop 3:")
+
+
 def test_play_runs_from_the_start_to_the_end(tab, tmp_path):
     visit(tab, chain(tmp_path, list("abc")), tmp_path)
     tab.click(".play")

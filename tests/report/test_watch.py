@@ -2,6 +2,8 @@ import asyncio
 import http.client
 import json
 import queue
+import re
+import subprocess
 import threading
 from types import SimpleNamespace
 from urllib.parse import urlsplit
@@ -9,6 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
+from tests.needs import TIPOFF
 from tests.report.runs import stream
 from tipoff.report.canvas import PAPER
 from tipoff.report.watch import watching
@@ -58,17 +61,21 @@ def ask(url, body=None, **headers):
         connection.close()
 
 
+def kill_and_restart(tab, row):
+    dot = tab.locator(".users circle").nth(row)
+    dot.click()
+    expect(dot).to_have_attribute("fill", PAPER, timeout=60_000)
+    dot.click()
+    expect(dot).not_to_have_attribute("fill", PAPER, timeout=60_000)
+
+
 KILL = json.dumps({"action": "kill", "row": 3})
 
 
 def test_clicking_a_peer_kills_it_and_clicking_again_restarts_it(tab, watched):
     tab.goto(watched.url)
     assert tab.inner_text(".verdict") == "running"
-    dot = tab.locator(".users circle").nth(3)
-    dot.click()
-    expect(dot).to_have_attribute("fill", PAPER, timeout=60_000)
-    dot.click()
-    expect(dot).not_to_have_attribute("fill", PAPER, timeout=60_000)
+    kill_and_restart(tab, 3)
     assert watched.orders == [("kill", "3"), ("restart", "3")]
     watched.end.set()
     expect(tab.locator(".status")).to_contain_text("The run", timeout=60_000)
@@ -118,3 +125,27 @@ def test_many_tabs_share_one_snapshot(watched, monkeypatch):
     monkeypatch.setattr("tipoff.report.watch.LEAST_PAUSE_SECONDS", 3600)
     assert {ask(watched.url)[0] for _ in range(5)} == {200}
     assert watched.snapshots == 1
+
+
+def test_a_click_kills_and_restarts_a_peer_of_a_real_cluster(tab, tmp_path):
+    # Far more items than the test waits for: it stops the run itself.
+    settings = ["network.users=12", "tastes.items=5000", "cluster.tick_ms=100", "cluster.peers_per_process=6"]
+    command = [
+        *TIPOFF,
+        "run",
+        "--watch",
+        "--json",
+        "--out",
+        tmp_path,
+        *(f"--set={each}" for each in settings),
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as run:
+        try:
+            tab.goto(next(url[0] for line in run.stderr if (url := re.search(r"http://\S+", line))))
+            kill_and_restart(tab, 3)
+        finally:
+            run.terminate()
+            output = run.communicate(timeout=120)[0]
+    faults = [(fault["kind"], fault["origin"], fault["users"]) for fault in json.loads(output)["faults"]]
+    assert faults == [("kill", "by hand", ["3"]), ("restart", "by hand", ["3"])]
+    expect(tab.locator(".verdict")).to_have_text("stopped", timeout=60_000)

@@ -9,6 +9,7 @@ import click
 from tipoff_broker.errors import InputError
 
 if TYPE_CHECKING:
+    from tipoff.report import Page
     from tipoff.result import Result
 
 
@@ -24,34 +25,24 @@ if TYPE_CHECKING:
 def command(
     folders: tuple[Path, ...], out: Path | None, graphml: bool, events: bool, launch: bool, as_json: bool
 ) -> None:
-    """Rebuild the page of a stored run, or compare several.
+    """Rebuild the page of a stored run or sweep, or compare several runs.
 
     A folder of run folders stands for all of them. Figures go beside the page as SVG, and tables as CSV.
     """
     from tipoff import run_folder
-    from tipoff.report.compare_page import compare_page
-    from tipoff.report.run_page import run_page
 
     paths = _runs_in(folders)
-    if len(paths) > 1 and (graphml or events):
-        raise InputError(f"--graphml and --events export one run, and {len(paths)} were given")
-    named = len({path.name for path in paths}) == len(paths)
-    runs = {path.name if named else str(path): run_folder.load_result(path) for path in paths}
-    first = next(iter(runs.values()))
-    try:
-        page = compare_page(runs) if len(runs) > 1 else run_page(first)
-    except (LookupError, TypeError, AttributeError, ValueError) as error:
-        # Loading checks the files, but not every value of a summary that somebody may have edited.
-        raise InputError(f"{' or '.join(map(str, paths))} is damaged: {error!r}") from None
-
-    if out is None and len(runs) == 1:
+    page, result = _page(paths)
+    if result is None and (graphml or events):
+        raise InputError("--graphml and --events export one run, not a comparison or a sweep")
+    if out is None and len(paths) == 1:
         folder = paths[0]
     else:
         folder = run_folder.claim(out, "report-")
         (folder / "data").rmdir()
     written = {"report": page.save(folder), "figures": folder / "figures", "tables": folder / "tables"}
-    if len(runs) == 1:
-        written |= _export(first, folder, graphml, events)
+    if result:
+        written |= _export(result, folder, graphml, events)
     if as_json:
         click.echo(
             json.dumps({"runs": list(map(str, paths)), **{k: str(path) for k, path in written.items()}})
@@ -66,10 +57,31 @@ def _runs_in(folders: tuple[Path, ...]) -> list[Path]:
     """Each run once. A folder that is no run and holds none is left for `load_result` to refuse."""
     paths: dict[Path, Path] = {}
     for folder in folders:
-        inside = [] if (folder / "result.json").exists() else sorted(folder.glob("*/result.json"))
+        inside = [] if (folder / "data").exists() else sorted(folder.glob("*/result.json"))
         for path in [file.parent for file in inside] or [folder]:
             paths.setdefault(path.resolve(), path)
     return list(paths.values())
+
+
+def _page(paths: list[Path]) -> tuple["Page", "Result | None"]:
+    """The page, and the run if it shows just one."""
+    from tipoff.report.compare_page import compare_page
+    from tipoff.report.run_page import run_page
+    from tipoff.run_folder import load_result
+    from tipoff.sweeping import journal
+
+    if len(paths) == 1 and (paths[0] / journal.FILE).is_file():
+        from tipoff.sweeping.study import load_sweep
+
+        return load_sweep(paths[0]).page(), None
+    named = len({path.name for path in paths}) == len(paths)
+    runs = {path.name if named else str(path): load_result(path) for path in paths}
+    first = next(iter(runs.values()))
+    try:
+        return (compare_page(runs), None) if len(runs) > 1 else (run_page(first), first)
+    except (LookupError, TypeError, AttributeError, ValueError) as error:
+        # Loading checks the files, but not every value of a summary that somebody may have edited.
+        raise InputError(f"{' or '.join(map(str, paths))} is damaged: {error!r}") from None
 
 
 def _export(result: "Result", folder: Path, graphml: bool, events: bool) -> dict[str, Path]:

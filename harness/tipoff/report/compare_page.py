@@ -4,6 +4,9 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
+from tipoff.arrays import Ints
 from tipoff.report import run_charts
 from tipoff.report.canvas import COLOURS
 from tipoff.report.chart import Chart
@@ -91,7 +94,7 @@ def _headlines(page: Page, runs: Mapping[str, Result]) -> None:
             best, *rest = sorted(values, key=values.__getitem__, reverse=name == "recall")
             show = percent if name == "recall" else number
             tied = sum(values[label] == values[best] for label in rest)
-            note = f"{tied + 1} runs tie" if tied else shortened(best, 60)
+            note = shortened(" and ".join([best, *rest[:tied]]), 90) if tied < 2 else f"{tied + 1} runs tie"
             if tied < len(rest):
                 note += f"; next is {show(values[rest[tied]])}"
             page.headline(title, show(values[best]), note)
@@ -106,6 +109,11 @@ def _over_time(page: Page, runs: Mapping[str, Result], of: int) -> None:
     )
     for name in (*aims, *_COSTS):
         chart = Chart("tick", f"{name} so far")
+        drawn: list[Ints] = []
         for label, result in runs.items():
-            chart.line(*run_charts.so_far(result, name), label)
+            ticks, totals = run_charts.so_far(result, name)
+            # A curve that lies on an earlier one is dashed, so that both show.
+            covers = any(np.array_equal(totals[: len(other)], other[: len(totals)]) for other in drawn)
+            chart.line(ticks, totals, label, dashed=covers)
+            drawn.append(totals)
         page.figure(name, chart)

@@ -4,21 +4,20 @@ Every frame is worked out here, as one digit a user. The limits below bound the 
 """
 
 import json
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from markupsafe import Markup
 
 from tipoff.arrays import Bools, Ints, among, distinct
-from tipoff.outcome import Records
+from tipoff.report.axes import Floats
 from tipoff.report.canvas import BLUE, FAINT, ORANGE, PAPER, PINK
 from tipoff.report.drawing import Drawing, outline
 from tipoff.report.excerpt import MOST_USERS, Excerpt
 from tipoff.report.markup import shortened, tag
+from tipoff.report.spread import HOPS_PER_TICK, Spread, spreads, thinned
 from tipoff.result import OUTAGE_CAUSES, Result
 from tipoff.world import Lists
-from tipoff_peer.protocol import BRINGS_ITEM
 from tipoff_peer.records import Event
 
 MOST_ITEMS = 30
@@ -31,54 +30,31 @@ STATES = {
     "down": PAPER,
 }
 _FOUND, _LIKED, _DISLIKED, _DOWN = range(1, 5)
+_RECENT_TICKS = 4
 _NEVER = np.iinfo(np.int32).max
 
 
-@dataclass(frozen=True)
-class Spread:
-    """Where one item went. Each table has a user's first such record, in order of user."""
-
-    name: str
-    tried: Records
-    told: Records
-
-    @property
-    def states(self) -> Ints:
-        heard = np.where(self.tried["value"] > 0, _LIKED, _DISLIKED)
-        return np.where(self.tried["event"] == Event.EXPLORED, _FOUND, heard)
-
-    def paths(self) -> Ints:
-        """A few whole paths from a finder, through which the item reached early users and late ones."""
-        by_time = self.told["user"][np.argsort(self.told["tick"], kind="stable")]
-        users: dict[int, None] = {}
-        for user in _thinned(by_time, MOST_USERS // 4).tolist():
-            while user not in users and len(users) < MOST_USERS * 0.7:
-                users[user] = None
-                at = np.searchsorted(self.told["user"], user)
-                if at < len(self.told) and self.told["user"][at] == user:
-                    user = int(self.told["other"][at])
-        return np.fromiter(users, np.int64)
-
-
 class Replay:
-    """`steady` draws the same users whatever has happened, so that a live picture holds still."""
+    """A `live` one leads with what is spreading now, and always draws the same users, so it holds still."""
 
-    def __init__(self, result: Result, *, steady: bool = False) -> None:
+    def __init__(self, result: Result, *, live: bool = False) -> None:
         self._result = result
-        spreads = _widest_spreads(result)
-        self.has_items = bool(spreads)
-        spreads = spreads or [Spread("no item", result.records[:0], result.records[:0])]
-        keep = spreads[0].paths()[: 0 if steady else None]
+        items = spreads(result.records, MOST_ITEMS, result.summary["ticks"] - _RECENT_TICKS if live else 0)
+        self.has_items = bool(items)
+        items = items or [Spread(-1, result.records[:0], result.records[:0])]
+        keep = items[0].paths(0 if live else MOST_USERS * 7 // 10)
         if isinstance(network := result.network, Lists):
             self._part = Excerpt.of_lists(network, keep)
         else:
             self._part = Excerpt.of_edges(len(result.user_ids), np.column_stack(network.ends()), keep)
         self._last = int(result.outages["start"].max(initial=max(result.summary["ticks"] - 1, 0)))
         self._until = np.where(result.outages["until"] < 0, _NEVER, result.outages["until"])
-        self._items = [self._frames(spread) for spread in spreads]
+        changes = np.concatenate([result.outages["start"], self._until[self._until <= self._last]])
+        self._changes = thinned(distinct(changes), MOST_OUTAGE_FRAMES)
+        self._items = [self._frames(spread) for spread in items]
 
     def drawing(self) -> Drawing:
-        """The last frame of the item that went furthest."""
+        """The last frame of the first item."""
         rows, first = self._part.rows, self._items[0]
         states = np.array(list(first["frames"][-1]), int)
         rest, *labels = STATES
@@ -99,6 +75,7 @@ class Replay:
         killed = (outages["cause"] == OUTAGE_CAUSES.index("kill")) & (self._until > self._last)
         data = {
             "paints": [(fill, outline(fill)) for fill in STATES.values()],
+            "hopsPerTick": HOPS_PER_TICK,
             "items": self._items,
             "rows": self._part.rows.tolist(),
             "killed": np.intersect1d(outages["user"][killed], self._part.rows).tolist(),
@@ -115,36 +92,30 @@ class Replay:
         )
 
     def _frames(self, spread: Spread) -> dict[str, Any]:
-        outages, tried, told = self._result.outages, spread.tried, spread.told
-        changes = distinct(np.concatenate([outages["start"], self._until[self._until <= self._last]]))
-        steps = distinct(np.concatenate([tried["tick"], told["tick"]]))
-        chosen = [_thinned(steps, MOST_SPREAD_FRAMES), _thinned(changes, MOST_OUTAGE_FRAMES)]
-        ticks = distinct(np.concatenate([*chosen, [0, self._last]]))
+        start, tried, told = self._result.outages["start"], spread.tried, spread.told
+        steps = thinned(np.union1d(spread.tried_at, spread.told_at), MOST_SPREAD_FRAMES)
+        moments = np.unique(np.concatenate([steps, self._changes, [0, self._last]]))
+        heard = np.where(tried["value"] > 0, _LIKED, _DISLIKED)
+        states = np.where(tried["event"] == Event.EXPLORED, _FOUND, heard)
 
-        frames = np.zeros((len(ticks), len(self._part.rows)), np.uint8)
+        frames = np.zeros((len(moments), len(self._part.rows)), np.uint8)
         drawn, dots = self._dots(tried["user"])
-        frames[:, dots] = (tried["tick"][drawn] <= ticks[:, None]) * spread.states[drawn]
-        drawn, dots = self._dots(outages["user"])
-        down = np.zeros((len(ticks) + 1, frames.shape[1]), np.int32)
-        np.add.at(down, (np.searchsorted(ticks, outages["start"][drawn]), dots), 1)
-        np.add.at(down, (np.searchsorted(ticks, self._until[drawn]), dots), -1)
+        frames[:, dots] = (spread.tried_at[drawn] <= moments[:, None]) * states[drawn]
+        drawn, dots = self._dots(self._result.outages["user"])
+        down = np.zeros((len(moments) + 1, frames.shape[1]), np.int32)
+        np.add.at(down, (np.searchsorted(moments, start[drawn]), dots), 1)
+        np.add.at(down, (np.searchsorted(moments, self._until[drawn]), dots), -1)
         frames[down.cumsum(axis=0)[:-1] > 0] = _DOWN
 
-        told = told[self._dots(told["user"])[0] & self._dots(told["other"])[0]]
-        tips = [
-            np.searchsorted(ticks, told["tick"]),
-            self._dots(told["other"])[1],
-            self._dots(told["user"])[1],
-        ]
-        totals = [
-            _so_far(tried["tick"][spread.states == state], ticks) for state in (_FOUND, _LIKED, _DISLIKED)
-        ]
-        totals.append(_so_far(outages["start"], ticks) - _so_far(self._until, ticks))
+        drawn = self._dots(told["user"])[0] & self._dots(told["other"])[0]
+        ends = (self._dots(told[end][drawn])[1] for end in ("other", "user"))
+        totals = [_so_far(spread.tried_at[states == state], moments) for state in (_FOUND, _LIKED, _DISLIKED)]
+        totals.append(_so_far(start, moments) - _so_far(self._until, moments))
         return {
-            "name": shortened(spread.name, 60),
-            "ticks": ticks.tolist(),
+            "name": shortened(self._result.item_ids[spread.item], 60) if self.has_items else "",
+            "moments": moments.tolist(),
             "frames": [frame.tobytes().decode() for frame in frames + ord("0")],
-            "tips": np.column_stack(tips).tolist(),
+            "tips": np.column_stack([np.searchsorted(moments, spread.told_at[drawn]), *ends]).tolist(),
             "totals": np.column_stack(totals).tolist(),
         }
 
@@ -154,34 +125,5 @@ class Replay:
         return drawn, np.searchsorted(self._part.rows, users[drawn])
 
 
-def _widest_spreads(result: Result) -> list[Spread]:
-    records = result.records
-    event, item = (np.ascontiguousarray(records[name]) for name in ("event", "item"))
-    tried = (event == Event.SUGGESTED) | ((event == Event.EXPLORED) & (records["value"] > 0))
-    items, counts = np.unique(item[tried], return_counts=True)
-    widest = items[np.argsort(-counts, kind="stable")[:MOST_ITEMS]]
-    told = (event == Event.RECEIVED) & np.isin(records["kind"], BRINGS_ITEM)
-    chosen = np.isin(item, widest)
-    tries, tips = records.compress(tried & chosen), records.compress(told & chosen)
-    spreads = []
-    for number in widest.tolist():
-        first_tries, first_tips = (_first_of_each_user(rows, number) for rows in (tries, tips))
-        # A tip that comes back to a finder spread nothing.
-        finders = first_tries["user"][first_tries["event"] == Event.EXPLORED]
-        spreads.append(
-            Spread(result.item_ids[number], first_tries, first_tips[~among(first_tips["user"], finders)])
-        )
-    return spreads
-
-
-def _first_of_each_user(records: Records, item: int) -> Records:
-    rows = records.compress(records["item"] == item)
-    return rows.take(np.unique(rows["user"], return_index=True)[1])
-
-
-def _thinned(values: Ints, most: int) -> Ints:
-    return values.take(np.linspace(0, len(values) - 1, min(most, len(values))).round().astype(int))
-
-
-def _so_far(happened: Ints, ticks: Ints) -> Ints:
-    return np.searchsorted(np.sort(happened), ticks, "right")
+def _so_far(happened: Ints | Floats, moments: Floats) -> Ints:
+    return np.searchsorted(np.sort(happened), moments, "right")

@@ -139,15 +139,16 @@ def _over_time(page: Page, result: Result) -> None:
 
 
 def _network(page: Page, result: Result, live: bool) -> None:
-    replay = Replay(result, steady=live)
+    replay = Replay(result, live=live)
     page.section("How an item spread" if replay.has_items else "The network")
     caption = "Click a peer to kill it, and again to restart it. " if live else ""
     if replay.has_items:
-        caption += "A blue line is the first tip that a user got. The items that went furthest come first."
+        caption += "A blue line is the first tip that a user got. The items that "
+        caption += "are spreading now come first." if live else "went furthest come first."
     else:
         caption += "There is no record of a liked item to replay."
     if len(result.user_ids) > MOST_USERS:
-        caption += " The users drawn are no fair sample: hubs and the first item's paths come first."
+        caption += " The users drawn are no fair sample: hubs and those who passed tips on are favoured."
         caption += " The figures beside the slider count everybody."
     page.figure("network", replay.drawing(), f"{caption} Dots grow with degree.", controls=replay.controls())
     page.scripts += ["replay.js", "live.js"] if live else ["replay.js"]

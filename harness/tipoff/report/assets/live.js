@@ -5,6 +5,7 @@ document.body.classList.add("live");
 
 function say(words) {
   status.textContent = words;
+  setTimeout(() => document.body.matches(".live") && status.textContent === words && status.replaceChildren(), 4000);
 }
 
 // Replacing the page between press and release would lose the click, or the slider from under the hand.

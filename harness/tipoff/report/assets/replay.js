@@ -1,5 +1,5 @@
 // Drives the slider under `root`. `view` outlives the elements, which a live page replaces.
-const view = { item: null, tick: Infinity, timer: null };
+const view = { item: null, moment: Infinity, timer: null };
 
 function startReplay(root) {
   const bar = root.querySelector(".replay");
@@ -11,10 +11,10 @@ function startReplay(root) {
   const item = () => data.items[choice.selectedIndex];
 
   function show(frame) {
-    const { ticks, frames, tips, totals } = item();
-    slider.max = ticks.length - 1;
+    const { moments, frames, tips, totals } = item();
+    slider.max = moments.length - 1;
     slider.value = frame;
-    view.tick = frame === ticks.length - 1 ? Infinity : ticks[frame];
+    view.moment = frame === moments.length - 1 ? Infinity : moments[frame];
     dots.forEach((dot, i) => {
       const [fill, stroke] = data.paints[frames[frame][i]];
       dot.setAttribute("fill", fill);
@@ -24,7 +24,8 @@ function startReplay(root) {
     figure.querySelector(".earlier").setAttribute("d", lines((at) => at < frame));
     figure.querySelector(".latest").setAttribute("d", lines((at) => at === frame));
     const parts = ["found", "liked", "disliked", "down"].map((word, i) => `${totals[frame][i].toLocaleString("en")} ${word}`);
-    const tick = `tick ${ticks[frame].toLocaleString("en")}`;
+    const hop = (moments[frame] % 1) * data.hopsPerTick;
+    const tick = `tick ${Math.floor(moments[frame]).toLocaleString("en")}${hop ? `, hop ${hop}` : ""}`;
     output.textContent = `${tick}: ${parts.slice(choice.parentNode.hidden ? 3 : 0).join(", ")}`;
     slider.setAttribute("aria-valuetext", tick);
   }
@@ -39,7 +40,7 @@ function startReplay(root) {
     if (view.timer) return stop();
     if (slider.value === slider.max) show(0);
     play.textContent = "Pause";
-    const pace = Math.max(150, Math.min(600, 12000 / item().ticks.length));
+    const pace = Math.max(150, Math.min(600, 12000 / item().moments.length));
     view.timer = setInterval(() => (slider.value === slider.max ? stop() : show(slider.valueAsNumber + 1)), pace);
   };
   slider.oninput = () => {
@@ -49,11 +50,11 @@ function startReplay(root) {
   choice.onchange = () => {
     stop();
     view.item = item().name;
-    show(item().ticks.length - 1);
+    show(item().moments.length - 1);
   };
 
   choice.selectedIndex = Math.max(0, data.items.findIndex(({ name }) => name === view.item));
-  show(item().ticks.findLastIndex((tick) => tick <= view.tick));
+  show(item().moments.findLastIndex((moment) => moment <= view.moment));
   return { dots, data };
 }
 
