@@ -58,7 +58,7 @@ class Exchange:
     def __init__(self, home: Home) -> None:
         self.intake = Intake(home)
         self.missing: list[str] = []
-        """Pages to ask the broker for by name. Under its default limits it drops the end of a long backlog."""
+        """Pages to ask the broker for by name. By default it drops the end of a long backlog."""
 
     async def sync(self) -> None:
         """Returns when all that the broker has is stored here, and it has all that is owed."""
@@ -143,14 +143,21 @@ class _Visit:
         while True:
             await self._catch_up()
             self._revision = self._home.revision
+            await self._release()
             with self._home.transaction():
-                self._intake.release()
                 batch, refused = self._plan(attempts)
             if not batch:
                 break
             await asyncio.gather(*(self._connection.deliver(*message, retain=True) for message in batch))
         if refused:
             raise self._failure("it does not keep some messages; it must allow retained ones of 128 kB")
+
+    async def _release(self) -> None:
+        while True:
+            with self._home.transaction():
+                if not self._intake.release():
+                    return
+            await asyncio.sleep(0)  # The page and the connection get their turns during a long backlog.
 
     def _plan(self, attempts: Counter[tuple[str, Header | None]]) -> tuple[list[tuple[str, bytes]], bool]:
         batch: list[tuple[str, bytes]] = []
@@ -188,7 +195,6 @@ class _Visit:
             with self._home.transaction():
                 for box, topic, payload, live in arrived:
                     box.receive(topic, payload, live=live)
-                self._intake.release()
             self._heard_at = time.monotonic()
 
     def _on_message(self, topic: str, payload: bytes) -> None:

@@ -16,12 +16,12 @@ from tipoff_peer.personal.keys import Card
 from tipoff_peer.personal.links import checked_link
 
 HELD_DAYS = 30
-_DUE = """
-SELECT held.rowid, held.* FROM (
-    SELECT id AS contact, '' AS ref FROM contacts WHERE state = 'friend'
-    UNION ALL SELECT contact, ref FROM fellows
-) CROSS JOIN held USING (contact, ref) LIMIT 1000
-"""
+_STANDINGS = (
+    # Changes of a roster come from friends, and go before the posts that they may rule out.
+    "SELECT id AS contact, '' AS ref FROM contacts WHERE state = 'friend'",
+    "SELECT contact, ref FROM fellows",
+)
+_BATCH = 500
 
 
 class Intake:
@@ -46,14 +46,19 @@ class Intake:
                 "INSERT OR IGNORE INTO held VALUES (?, ?, ?, ?, ?)", contact, ref, seq, time.time(), body
             )
 
-    def release(self) -> None:
-        while due := self.home.run(_DUE).fetchall():
-            for row in due:
-                self.home.run("DELETE FROM held WHERE rowid = ?", row["rowid"])
-                try:
-                    self._apply(row["contact"], row["seq"], wire.LETTER.validate_json(row["body"]))
-                except InputError:
-                    self.drop("malformed")
+    def release(self) -> bool:
+        """Let some of the letters that are due take effect. False once there are none."""
+        for standing in _STANDINGS:
+            sql = f"SELECT held.rowid, held.* FROM ({standing}) CROSS JOIN held USING (contact, ref) LIMIT ?"
+            if due := self.home.run(sql, _BATCH).fetchall():
+                break
+        for row in due:
+            self.home.run("DELETE FROM held WHERE rowid = ?", row["rowid"])
+            try:
+                self._apply(row["contact"], row["seq"], wire.LETTER.validate_json(row["body"]))
+            except InputError:
+                self.drop("malformed")
+        return bool(due)
 
     def expire(self) -> None:
         self.home.run("DELETE FROM held WHERE arrived < ?", time.time() - HELD_DAYS * 86_400)

@@ -8,7 +8,7 @@ from urllib.parse import quote, urlsplit
 from tipoff_broker.errors import InputError
 from tipoff_peer.personal.spellings import ARXIV_ID, DOI, ascii_host
 
-URL_BYTES = 4000
+URL_BYTES = 3000
 TITLE_LETTERS = 300
 NOTE_LETTERS = 1000
 TAGS = 8

@@ -95,10 +95,9 @@ def note_member(home: Home, owner: int, seq: int, title: str, card: Card, presen
     elif seq > known["seq"]:
         state = "left" if not present else "joined" if known["state"] == "joined" else "invited"
         home.run("UPDATE lists SET state = ?, seq = ? WHERE id = ?", state, seq, known["id"])
-        if not present:  # No more changes will be told, so the roster would be stale at a later invitation.
-            home.run(
-                "UPDATE members SET present = 0, seq = ?1 WHERE list = ?2 AND seq < ?1", seq, known["id"]
-            )
+        if not present:  # No more changes will be told, so the roster would go stale.
+            for member in _members(home, known):
+                _set_member(home, known["id"], member["id"], False, seq)
 
 
 def _ref(owner_key: bytes, title: str) -> str:

@@ -36,7 +36,8 @@ class Mailbox:
         self._standing: dict[str, Header | None] = {}
         """What the broker has on our topics. None is something that is not ours."""
         self._series = Series()
-        self._their_head = Header(floor=0, last=0, ack=0)
+        self._their_head: Header | None = None
+        self._their_pages: set[int] = set()
 
     def receive(self, topic: str, payload: bytes, *, live: bool) -> None:
         """What is not `live` stood on the broker when we connected, and may well have been read before."""
@@ -49,12 +50,14 @@ class Mailbox:
             if parcel:
                 self._go_on_after(parcel[0].last)
         elif self._row()["state"] != "removed" and (parcel := self._open(topic, payload, own=False)):
-            self._read(topic, *parcel, live=live)
+            self._read(*parcel)
+            if (self._note_head if topic.endswith("/head") else self._note_page)(parcel[0], live):
+                self._intake.drop("replayed")
 
     def missing(self) -> list[str]:
         """The pages that their head promises, and that have not come."""
         row = self._row()
-        if row["state"] == "removed":
+        if row["state"] == "removed" or self._their_head is None:
             return []
         due = range(row["received"] + 1, min(self._their_head.last // PAGE * PAGE, row["allowed"]) + 1)
         pages = dict.fromkeys((seq - 1) // PAGE for seq in due if seq not in self._series)
@@ -112,33 +115,41 @@ class Mailbox:
         self._intake.drop(reason)
         return None
 
-    def _read(self, topic: str, header: Header, letters: list[bytes], *, live: bool) -> None:
-        row, news = self._row(), False
+    def _read(self, header: Header, letters: list[bytes]) -> None:
+        """Reading a parcel again changes nothing."""
+        row = self._row()
         if (whole := max(row["received"], header.floor)) > self._series.whole:
             self._series = Series(whole)
-        allowed = row["allowed"] if row["day"] == today() else whole + LETTERS_PER_DAY
+        if header.last > whole and row["day"] != today():
+            self._update(row, day=today(), allowed=whole + LETTERS_PER_DAY)
+            row = self._row()
         for seq, body in enumerate(letters, header.last - len(letters) + 1):
-            if seq not in self._series:
-                news = True
-                if seq > allowed:
-                    self._intake.drop("postponed")
-                    break
-                self._series.add(seq)
-                self._intake.hold(self._contact, seq, body)
-        self._update(row, received=self._series.whole, heard=True)
-        if news:
-            self._update(row, day=today(), allowed=allowed)
+            if seq in self._series:
+                continue
+            if seq > row["allowed"]:
+                self._intake.drop("postponed")
+                break
+            self._series.add(seq)
+            self._intake.hold(self._contact, seq, body)
+        self._update(row, received=self._series.whole)
         self._home.run("DELETE FROM outbox WHERE contact = ? AND seq <= ?", self._contact, header.ack)
         self._go_on_after(header.ack)
-        if topic.endswith("/head"):
-            before = self._their_head
-            if header.last > before.last or header.ack > before.ack or header.floor > before.floor:
-                self._their_head, news = header, True
-            if header.last > self._series.whole:
-                self._update(row, day=today(), allowed=allowed)
-            news = news or not row["heard"]
-        if live and not news:
-            self._intake.drop("replayed")
+
+    def _note_head(self, header: Header, live: bool) -> bool:
+        """Returns whether it is a replay."""
+        row, latest = self._row(), self._their_head
+        self._update(row, heard=max(row["heard"], header.progress))
+        if latest is None or header.progress > latest.progress:
+            self._their_head = header
+            return not live and header.progress < row["heard"]
+        return live
+
+    def _note_page(self, header: Header, live: bool) -> bool:
+        """Returns whether it is a replay."""
+        again = header.last in self._their_pages
+        if header.last <= self._row()["allowed"]:
+            self._their_pages.add(header.last)
+        return (again and live) or (self._their_head is not None and header.last <= self._their_head.floor)
 
     def _go_on_after(self, used: int) -> None:
         """A home that was restored from a backup must not use numbers again: they would pass for repeats."""

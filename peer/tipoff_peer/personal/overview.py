@@ -32,7 +32,7 @@ def _friends(home: Home) -> list[dict[str, Any]]:
     for row in home.run(f"{sql} WHERE state = 'friend' ORDER BY name"):
         liked, tried = model.record(str(row["id"]))
         record = {"liked": liked, "tried": tried, "unacknowledged": row["owed"]}
-        friends.append({"name": row["name"], "heard": bool(row["heard"]), **record})
+        friends.append({"name": row["name"], "heard": row["heard"] >= 0, **record})
     return friends
 
 

@@ -8,7 +8,8 @@ CREATE TABLE contacts (
     -- Someone 'known' was introduced, or is on one of the lists.
     state TEXT NOT NULL DEFAULT 'known' CHECK (state IN ('friend', 'known', 'declined', 'removed')),
     introducer INTEGER,
-    heard INTEGER NOT NULL DEFAULT 0,
+    -- The progress of the latest head read from them, if there has been one.
+    heard INTEGER NOT NULL DEFAULT -1,
     -- The last number given to a letter for them, and the one up to which all of theirs are stored.
     sent INTEGER NOT NULL DEFAULT 0,
     received INTEGER NOT NULL DEFAULT 0,

@@ -23,6 +23,11 @@ class Header(BaseModel, strict=True, frozen=True):
     ack: _Number
     """The sender has stored all of the recipient's letters up to this number."""
 
+    @property
+    def progress(self) -> int:
+        """Each of a sender's heads has more than the one before."""
+        return self.floor + self.last + self.ack
+
 
 class Tip(BaseModel, strict=True):
     kind: Literal["tip"]

@@ -1,0 +1,110 @@
+"""Introductions and mailing lists."""
+
+import pytest
+
+from tests.personal.cast import befriend, sync
+
+URL = "https://example.org/paper"
+
+
+def test_an_introduction_is_only_a_suggestion(people):
+    ann, bo, cy, di = people("ann bo cy di")
+    befriend(ann, bo, cy, di)
+    ann("introduce", "bo", "cy")
+    ann("introduce", "bo", "di")
+    sync(ann, bo, cy)
+    assert cy.json("status")["introductions"] == [{"name": "bo", "by": "ann"}]
+    bo("accept", "cy")
+    bo("decline", "di")
+    bo("share", URL)
+    ann("introduce", "bo", "di")
+    sync(ann, bo, cy)
+    assert (cy.inbox(), bo.json("status")["introductions"]) == ([], [])
+    cy("accept", "bo")
+    cy.sync()
+    assert cy.urls() == [URL]
+
+
+def test_two_people_with_one_name_are_told_apart(people):
+    bo, first, second = people("bo ann Ann")
+    befriend(bo, first, second)
+    for person in (first, second):
+        person("share", URL)
+    sync(first, second, bo)
+    assert sorted(name[:4] for name in bo.inbox()[0]["from"]) == ["Ann~", "ann"]
+    assert "already know" in bo("add", second.card, "--as", "ann", code=2)
+    bo("add", second.card, "--as", "ann at work")
+    assert sorted(bo.inbox()[0]["from"]) == ["ann", "ann at work"]
+
+
+@pytest.fixture
+def papers(people):
+    """Ann's list. Its other members are not each other's friends."""
+    ann, bo, cy = everyone = people("ann bo cy")
+    befriend(ann, bo, cy)
+    ann("list", "create", "papers")
+    for member in (bo, cy):
+        ann("list", "invite", "papers", member.name)
+        sync(ann, member)
+        member("list", "join", "papers")
+    sync(bo, cy)
+    return everyone
+
+
+def test_every_member_hears_a_post_and_nobody_forwards_it(papers, people):
+    ann, bo, cy = papers
+    [outsider] = people("di")
+    befriend(cy, outsider)
+    bo("share", URL, "--list", "papers")
+    bo("share", "https://example.org/friends-only")
+    sync(bo, ann, cy)
+    [item] = cy.inbox()
+    assert (item["url"], item["from"], item["lists"], len(ann.inbox())) == (URL, ["bo"], ["papers"], 2)
+    assert "nobody" in cy("like", item["id"])
+    sync(cy, outsider)
+    assert outsider.inbox() == []
+    assert "only the owner" in bo("list", "drop", "papers", "cy", code=2)
+
+
+@pytest.mark.parametrize("way", ["dropped", "removed", "left", "closed"])
+def test_a_former_member_hears_no_later_post(papers, way):
+    ann, bo, cy = papers
+    person, *arguments = {
+        "dropped": (ann, "list", "drop", "papers", "cy"),
+        "removed": (ann, "remove", "cy"),
+        "left": (cy, "list", "leave", "papers"),
+        "closed": (ann, "list", "leave", "papers"),
+    }[way]
+    person(*arguments)
+    sync(person, ann)
+    bo("share", URL, "--list", "papers")  # Bo has not heard yet.
+    bo.sync()
+    with bo.home() as home:
+        assert home.value("SELECT sent FROM contacts WHERE name = 'cy'") == 0
+    sync(ann, cy)
+    assert (cy.inbox(), ann.urls()) == ([], [] if way == "closed" else [URL])
+
+
+def test_a_dropped_member_is_not_heard(papers):
+    ann, bo, cy = papers
+    cy("share", URL, "--list", "papers")
+    ann("list", "drop", "papers", "cy")
+    sync(cy, ann, bo, cy)
+    assert (ann.inbox(), bo.inbox(), cy.json("status")["lists"]) == ([], [], [])
+
+
+def test_a_post_that_overtakes_the_invitation_waits_for_it(papers, people):
+    ann, bo, _ = papers
+    [di] = people("di")
+    befriend(di, bo)
+    ann("add", di.card)
+    ann("list", "invite", "papers", "di")
+    sync(ann, bo)
+    bo("share", URL, "--list", "papers")
+    sync(bo, di)
+    di("add", ann.card)
+    di.sync()
+    assert di.inbox() == []
+    di("list", "join", "papers")
+    di.sync()
+    assert (di.urls(), di.json("status")["lists"][0]["members"]) == ([URL], ["ann", "bo", "cy"])

@@ -1,0 +1,161 @@
+"""Nothing is lost or shown twice, whoever is away and whatever is killed."""
+
+import random
+import shutil
+import subprocess
+
+import pytest
+
+from tests.needs import cli
+from tests.personal.cast import befriend, links, sync, until
+from tipoff_peer.personal import mailbox
+
+URL = "https://example.org/paper"
+any_broker = pytest.mark.parametrize("broker", ["mosquitto", "amqtt"], indirect=True)
+
+
+def test_the_third_in_a_line_hears_only_after_the_second_likes(people):
+    ann, bo, cy = people("ann bo cy")
+    befriend(bo, ann, cy)
+    with ann.serving(), bo.serving(), cy.serving():
+        assert cli("peer", "--home", ann.folder, "share", URL, "--title", "A paper").returncode == 0
+        [item] = until(bo.inbox)
+        assert (item["url"], item["title"], item["from"]) == (URL, "A paper", ["ann"])
+        bo("share", "https://example.org/later")  # It would come behind anything that bo had passed on.
+        assert until(cy.urls) == ["https://example.org/later"]
+        bo("like", item["id"])
+        until(lambda: len(cy.inbox()) == 2)
+    assert {item["url"]: item["from"] for item in cy.inbox()}[URL] == ["bo"]
+    assert bo.inbox() == []
+
+
+@any_broker
+def test_two_who_are_never_online_together(people, onlooker):
+    ann, bo = people("ann bo")
+    ann("add", bo.card)
+    ann.share_all(links(30)[:13])
+    ann.sync()
+    ann.share_all(links(30)[13:])
+    assert ann.sync()["unacknowledged"] == 30
+    bo("add", ann.card)
+    assert bo.sync()["tips"] == 30
+    assert (bo.sync()["tips"], bo.urls()) == (0, links(30))
+    assert ann.sync()["unacknowledged"] == 0
+    assert [len(payload) < 500 for payload in onlooker.look().values()] == [True, True]
+    assert ann.json("status")["dropped"] == bo.json("status")["dropped"] == {}
+
+
+@any_broker
+def test_senders_make_good_what_a_killed_broker_lost(people, broker):
+    ann, bo = people("ann bo")
+    befriend(ann, bo)
+    ann.share_all(links(20)[:19])
+    ann.sync()
+    with broker.killed():
+        ann("share", links(20)[19])
+        assert "goes out at a later sync" in ann("sync", code=2)
+    assert bo.sync()["tips"] == 0
+    sync(ann, bo)
+    assert bo.urls() == links(20)
+    with broker.killed():  # Now the acknowledgement is lost, and everything comes again.
+        bo("skip", bo.inbox()[0]["id"])
+    sync(ann, bo, ann)
+    assert (len(bo.inbox()), ann.sync()["unacknowledged"]) == (19, 0)
+
+
+def test_a_serving_peer_repairs_the_broker_by_itself(people, broker):
+    ann, bo = people("ann bo")
+    with ann.serving():
+        befriend(ann, bo)
+        ann("share", URL)
+        ann.sync()
+        with broker.killed():
+            pass
+        until(lambda: bo.sync()["tips"])
+        until(lambda: not ann.json("status")["unacknowledged"])
+    assert bo.urls() == [URL]
+
+
+def test_sigkill_in_the_middle_of_an_exchange(people, broker, onlooker):
+    ann, bo = people("ann bo")
+    befriend(ann, bo)
+    ann.share_all(links(1500))
+    dice = random.Random(1)
+    for person, column in [(ann, "sent"), (bo, "received"), (ann, "heard"), (bo, "received")]:
+        with (
+            subprocess.Popen(person.command("sync"), stdout=subprocess.DEVNULL) as process,
+            person.home() as home,
+        ):
+            before = home.value(f"SELECT {column} FROM contacts")
+            while process.poll() is None and home.value(f"SELECT {column} FROM contacts") == before:
+                onlooker.look()
+            for _ in range(dice.randrange(20)):
+                onlooker.look()
+            process.kill()
+    sync(ann, bo)
+    assert bo.urls() == links(1500)
+
+
+def test_a_backlog_beyond_the_brokers_queue_and_the_window(people, monkeypatch):
+    monkeypatch.setattr(mailbox, "PAGE", 1)  # As many messages as eight times the tips would make.
+    monkeypatch.setattr(mailbox, "WINDOW", 1300)
+    ann, bo = people("ann bo")
+    befriend(ann, bo)
+    ann.share_all(links(1310))
+    ann.sync()
+    assert bo.sync()["tips"] == 1300
+    sync(ann, bo)
+    assert bo.urls() == links(1310)
+
+
+def test_a_missing_page_is_waited_for_and_hides_nothing_else(people, onlooker):
+    ann, bo = people("ann bo")
+    befriend(ann, bo)
+    ann.share_all(links(20))
+    ann.sync()
+    onlooker.publish(next(topic for topic in onlooker.look() if topic.endswith("/page/0")), b"")
+    assert bo.sync()["tips"] == 12
+    assert ann.sync()["unacknowledged"] == 20
+    assert (bo.sync()["tips"], bo.urls()) == (8, links(20))
+
+
+def test_a_home_restored_from_a_backup_is_still_heard(people, tmp_path):
+    ann, bo = people("ann bo")
+    befriend(ann, bo)
+    shutil.copytree(ann.folder, tmp_path / "backup")
+    ann.share_all(links(3))
+    bo.share_all(links(2, "example.net"))
+    sync(ann, bo, ann, bo)
+    ann.folder = tmp_path / "backup"
+    ann("share", URL)
+    bo("share", "https://example.net/new")
+    sync(bo, ann, bo, ann)
+    assert (bo.urls(), ann.urls()) == ([*links(3), URL], ["https://example.net/new"])
+    assert bo.sync()["unacknowledged"] == 0
+
+
+def test_the_longest_tips_fit_a_message(people):
+    ann, bo = people("ann bo")
+    befriend(ann, bo)
+    urls = [url.ljust(3000, '"') for url in links(8)]
+    ann.share_all(urls, title="\x01" * 300, note="\x01" * 1000, tags=["😀" * 31 + str(n) for n in range(8)])
+    sync(ann, bo)
+    assert bo.urls() == urls
+
+
+def test_a_verdict_can_change_and_nobody_is_told_twice(people):
+    ann, bo, cy, di = people("ann bo cy di")
+    befriend(bo, ann, cy)
+    ann("share", URL, "--note", "for bo only", "--tag", "Machine Learning")
+    sync(ann, bo)
+    [item] = bo.inbox()
+    assert item["notes"] == [{"from": "ann", "text": "for bo only"}]
+    bo("skip", item["id"])
+    assert "1 person" in bo("like", item["id"], "--note", "from bo")
+    assert "nobody" in bo("like", item["id"])
+    befriend(bo, di)
+    assert "1 person" in bo("share", URL)
+    sync(bo, ann, cy, di)
+    [passed] = cy.inbox()
+    assert (passed["notes"], passed["tags"]) == ([{"from": "bo", "text": "from bo"}], ["machine-learning"])
+    assert (ann.json("likes")["items"][0]["from"], di.urls()) == ([], [URL])
