@@ -16,7 +16,7 @@ from tipoff_planner.options import A
 from tipoff_planner.schedule import Design, TooLarge
 
 MOST_THRESHOLDS = 48
-FULL_FIELD_WORK = 500_000
+FULL_FIELD_WORK = 300_000
 """About a second's work. A race that takes more sheds half its runners at each lap."""
 
 
@@ -106,13 +106,13 @@ def _race(runners: list[Auditor]) -> Auditor | None:
     Regret only grows, so each runs only until it has somewhat more than the winner has in all.
     """
     options = runners[0].design.game.options
-    limit = 2 * options.scale
+    limit, field = 2 * options.scale, runners
     while runners:
         runners = [runner for runner in runners if _passes_so_far(runner, limit)]
         least = min((runner.regret for runner in runners if runner.done), default=None)
         if least is not None and (least <= limit or all(runner.done for runner in runners)):
             return next(each for each in runners if each.done and each.regret <= least + options.tolerance)
-        if sum(runner.schedule.work for runner in runners) > FULL_FIELD_WORK:
+        if sum(runner.schedule.work for runner in field) > FULL_FIELD_WORK:
             runners = _leaders(runners)
         limit *= 1.5
     return None

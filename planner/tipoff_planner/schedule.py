@@ -116,7 +116,7 @@ class Schedule:
             self._judged.clear()
         if self._rules * self.mechanism.labels > MOST_LABEL_BITS:
             raise TooLarge(f"{self.mechanism.labels - 1:,} hubs are too many to audit; raise hub_degree")
-        self.work += 40 + self.mechanism.labels // 100
+        self.work += 40 + self.mechanism.labels // 300
         unexplored = ~self.past.explored
         if not all(event.blind or (event & unexplored).blind for event in rule.events.values()):
             raise InputError("the mechanism's advice depends on V_b where nobody has tried b")

@@ -130,6 +130,7 @@ def test_every_kind_of_prior(tmp_path):
         ("b", {"kind": "scipy", "distribution": "cauchy"}, "planner.b: the prior cauchy has no finite mean"),
         ("b", {"kind": "scipy", "distribution": "normal"}, "did you mean 'norm'"),
         ("b", {"kind": "scipy", "distribution": "gamma"}, "gamma needs a"),
+        ("b", {"kind": "normal"}, "kind is one of uniform"),
         ("a.low", 9, "planner.a: a uniform prior needs low < high"),
         ("a.name", "b", "both options are called"),
         ("mechanism", "sheilded", "did you mean 'shielded'"),

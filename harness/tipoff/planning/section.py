@@ -2,11 +2,12 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from tipoff.section import File, Id, Section, suggest
 
 MECHANISMS = ["auto", "shielded", "high", "medium", "no-visibility", "kremer", "high-as-printed", "none"]
+PRIORS = ["uniform", "scipy", "histogram", "mixture"]
 ORDERS = ["random", "by-id", "breadth-first"]
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -43,8 +44,19 @@ class MixturePrior(_Prior):
     parts: list["PriorSection"] = Field(min_length=1, max_length=1000)
 
 
+def _known_kind(given: Any) -> Any:
+    if isinstance(given, dict) and given.get("kind") not in PRIORS:
+        raise ValueError(
+            f"a prior's kind is one of {', '.join(PRIORS)}. "
+            'A normal one is { kind = "scipy", distribution = "norm", parameters = { loc = 0, scale = 1 } }'
+        )
+    return given
+
+
 PriorSection = Annotated[
-    UniformPrior | ScipyPrior | HistogramPrior | MixturePrior, Field(discriminator="kind")
+    UniformPrior | ScipyPrior | HistogramPrior | MixturePrior,
+    Field(discriminator="kind"),
+    BeforeValidator(_known_kind),
 ]
 
 
