@@ -1,5 +1,6 @@
 """What tipoff makes of a graph and its likes, before anything runs."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -85,7 +86,11 @@ def _report(sizes: tuple[int, ...], notes: dict[str, Any], **ids: Sequence[str])
 
 
 def _lookalikes(labels: Sequence[str]) -> dict[str, Any] | None:
-    """Ids such as `Ann` and `ann`, or `007`, `7.0` and `7`: often one id that a program or a person respelled."""
+    """Ids such as `Ann` and `ann`, or `007`, `7.0` and `7`: often one id, respelled."""
+    # One pass over all of them at once settles the common case, in which folding would change nothing.
+    every = "\n".join(["", *labels])
+    if every.isascii() and every == every.lower() and not re.search(r"[. ]|\n0[^\n]", every):
+        return None
     bare = [unicodedata.normalize("NFKC", text).casefold().removesuffix(".0").strip(" .") for text in labels]
     bare = [text.lstrip("0") if text.isdecimal() else text for text in bare]
     count = len(bare) - len(set(bare))

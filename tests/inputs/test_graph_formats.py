@@ -51,7 +51,8 @@ def test_what_scipy_writes(tmp_path, dense):
         "*Vertices 4\n*Edges\n1 2 0.5\n3 2\n",
         "% note\n*Network x\n*vertices 4\n1\n*Arcslist\n2 1 3\n4\n",
         "*Vertices 4\r*Matrix\r0 1 0 0\r0 0 10 0\r0 0.0 0 0\r0 0 0 0\r",
-        '*Vertices 4\n1 "x"\n2 "x"\n*Arcs :1 "knows"\n1 2\n*Edges\n2: 2 3\n*Partition p\n*Vertices 4\n1\n1\n2\n2\n',
+        '*Vertices 4\n1 "x"\n2 "x"\n*Arcs :1 "knows"\n1 2\n*Edges\n2: 2 3\n'
+        "*Partition p\n*Vertices 4\n1\n1\n2\n2\n",
         MATRIX + "4 4 2\n1 2\n3 2",
         "%MatrixMarket matrix coordinate real symmetric\n4 4 3\n2 1 1\n2 3 1\n4 1 0\n",
         'graph [ node [ id 1 label "x" graphics [ id 9 ] ] node [id 2] node [id 4] # note\n'
@@ -68,7 +69,8 @@ def test_dialects(file, text):
 @pytest.mark.parametrize(
     "text",
     [
-        f'<graphml><key id="k" attr.name="name"/><graph>{TWO_NODES}<edge source="n0" target="n1"/></graph></graphml>',
+        f'<graphml><key id="k" attr.name="name"/><graph>{TWO_NODES}'
+        '<edge source="n0" target="n1"/></graph></graphml>',
         '<gexf><graph><attributes><attribute id="0" title="name"/></attributes><nodes>'
         '<node id="0"><attvalues><attvalue for="0" value="ann"/></attvalues></node><node id="1" name="bo"/>'
         '</nodes><edges><edge source="0" target="1"/></edges></graph></gexf>',

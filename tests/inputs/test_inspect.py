@@ -6,6 +6,7 @@ import networkx as nx
 import pandas as pd
 import pytest
 
+import tipoff
 from tests.needs import ROOT, cli, shared
 from tipoff.inspection import inspect
 from tipoff_broker.errors import InputError
@@ -27,7 +28,7 @@ def test_options_choose_columns_and_a_header_cannot_steer_the_terminal(file):
     graph, likes = file("n,a,b\n1,ann,Bo\n", "g"), file("was\x1b[2J,wer\ndune,ann\ndune,bo\n", "l")
     columns = ["--columns", "source=a,target=b", "--columns", "user=wer", "--columns", "item=0"]
     shown = cli("inspect", "--graph", graph, "--likes", likes, *columns).stdout
-    assert shown.startswith("3 users, 1 edges, 1 items, 2 likes\n")
+    assert shown.startswith("3 users, 1 edge, 1 item, 2 likes\n")
     assert r"item=was\x1b[2J" in shown
     assert "such as 'Bo' and 'bo'" in shown
 
@@ -43,6 +44,18 @@ def test_recall_counts_only_paths_through_likers():
     likes = pd.DataFrame({"user": ["0", "1", "3", "4"], "item": "dune"})
     assert inspect(nx.path_graph(5), likes)["allowed_recall"] == pytest.approx(1 / 3)
     assert inspect(nx.cycle_graph(5), likes)["allowed_recall"] == 1
+
+
+def test_word_of_mouth_reaches_the_allowed_recall():
+    graph, likes = shared("data/filmtrust/trust.txt"), shared("data/filmtrust/ratings.txt")
+    scenario = {
+        "seed": 5,
+        "network": {"path": graph},
+        "tastes": {"path": likes},
+        "workload": {"kind": "stream"},
+    }
+    reached = tipoff.run(scenario, on="sim").summary["counts"]["recall"]
+    assert inspect(graph, likes, seed=5)["allowed_recall"] == pytest.approx(reached)
 
 
 def test_either_input_alone():

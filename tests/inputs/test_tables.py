@@ -179,7 +179,8 @@ def test_members_tags_and_finds(file):
     [
         ("1.5\n-2\n\n1.5\n", None),
         ("1,5\n-2\n1,5\n", None),
-        ("1,5\n-2,0\n1,5\n", None),
+        ('"1,5"\n"-2,0"\n"1,5"\n', None),
+        ("gain\n1,5\n-2,0\n1,5\n", "gain"),
         ("net gain\n1.5\n-2\n1.5\n", None),
         ("Gewinn\n1,5\n-2\n1,5\n", None),
         ("day,outcome\n1,1.5\n2,-2\n3,\n4,1.5\n", None),
@@ -197,6 +198,7 @@ def test_numbers(file, text, column):
     ("text", "message"),
     [
         ("1 2\n3 4\n", "2 columns and no header"),
+        ("1,30\n2,34\n", "decimal commas, add a header"),
         ("a,b\n1,2\n", "no number column"),
         ("1\n2\nlots\n", "line 3: the value 'lots' is not a number"),
         ("day,outcome\n1,2\n2,3\nTotal,5\n", "line 4: .*total"),
@@ -205,6 +207,11 @@ def test_numbers(file, text, column):
 def test_numbers_in_doubt(file, text, message):
     with pytest.raises(InputError, match=message):
         read_numbers(file(text))
+
+
+@pytest.mark.parametrize(("header", "column"), [("day,minutes\n", "minutes"), ("day,value\n", None), ("", 1)])
+def test_two_columns_of_whole_numbers_are_not_decimals(file, header, column):
+    assert read_numbers(file(header + "1,30\n2,34\n"), column).tolist() == [30, 34]
 
 
 def test_numbers_from_a_series():

@@ -140,6 +140,7 @@ def test_ids_stay_as_written_and_no_row_is_taken_for_a_header(file, text, expect
         ("from,to\n,bo\n,bo\n", "no row has both"),
         ("x|1 x|2\nx|2 x|3\n", "either spaces or bars"),
         ("a,x;1\nb,x;2\n", "either commas or semicolons"),
+        ("0 2 3 0\n2 0 0 0\n3 0 0 5\n0 0 5 0\n\n", "adjacency matrix"),
         ("% bip unweighted\n1 1\n", "file of likes"),
         ("ann,bo\nZoë,bo\n".encode("cp1252"), "line 2: this is not UTF-8"),
         ("ann,bo\n".encode("utf-16"), "not UTF-8"),

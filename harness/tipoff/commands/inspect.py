@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from tipoff_broker.errors import InputError
+from tipoff_broker.terminal import printable
 
 _FILE = click.Path(path_type=Path)
 _NOTES = {
@@ -52,11 +53,11 @@ def command(
 
     if graph is None and likes is None:
         raise click.UsageError("give --graph, --likes or both")
-    report = inspect(graph, likes, columns=_parse_columns(columns), **options)
+    report = inspect(graph, likes, columns=parse_columns(columns), **options)
     click.echo(json.dumps(report) if as_json else "\n".join(_lines(report, options["finders"])))
 
 
-def _parse_columns(options: tuple[str, ...]) -> dict[str, str | int]:
+def parse_columns(options: tuple[str, ...]) -> dict[str, str | int]:
     columns: dict[str, str | int] = {}
     for option in options:
         # A name may hold a comma, if it has the option to itself.
@@ -71,9 +72,9 @@ def _parse_columns(options: tuple[str, ...]) -> dict[str, str | int]:
 def _lines(report: dict[str, Any], finders: int) -> Iterator[str]:
     inputs, degrees, components = report["inputs"], report["degrees"], report["components"]
     sizes = ["users", *["edges"] * ("graph" in inputs), *["items", "likes"] * ("likes" in inputs)]
-    yield ", ".join(f"{report[size]:,} {size}" for size in sizes)
+    yield ", ".join(f"{report[size]:,} {size[:-1] if report[size] == 1 else size}" for size in sizes)
     for name, notes in inputs.items():
-        yield f"\n{name.title()}: {_printable(notes['format'])} ({_printable(notes['columns'])})"
+        yield f"\n{name.title()}: {printable(notes['format'])} ({printable(notes['columns'])})"
         yield from _counts(notes)
     if report["unmatched"]:
         yield "\nUsers"
@@ -99,9 +100,4 @@ def _counts(notes: dict[str, Any]) -> Iterator[str]:
         if isinstance(value, int):
             yield f"{value:>12,} {_NOTES.get(key, key.replace('_', ' '))}"
         elif key not in ("format", "columns"):
-            yield f"  {key.replace('_', ' ')}: {_printable(value)}"
-
-
-def _printable(text: str) -> str:
-    """A column's name must not steer the terminal."""
-    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+            yield f"  {key.replace('_', ' ')}: {printable(value)}"

@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -41,19 +42,38 @@ def numbers(array: pa.Array) -> NDArray[Any]:
     return np.from_dlpack(array) if len(array) else np.empty(0, np.int32)
 
 
-def encode(cells: pa.ChunkedArray) -> Column:
-    """The column with its labels sorted, so that row order leaves no trace. A missing value becomes ""."""
-    if not len(cells):
+def encode(*columns: pa.ChunkedArray) -> Column:
+    """The columns end to end. The labels are sorted, so that row order leaves no trace; "" means missing."""
+    with ThreadPoolExecutor() as pool:
+        parts = [part for found in pool.map(_distinct, columns) for part in found]
+    if not parts:
         return Column([], np.empty(0, np.int32))
-    values, blocks = _by_table(cells) or _by_hash(cells)
-    labels = pc.dictionary_encode(_text(values))  # Two values, such as null and "", may have one text.
-    order = pc.sort_indices(labels.dictionary)
+    labels, places = _by_hash(pa.chunked_array([_text(values) for values, _ in parts]))
+    order = pc.sort_indices(labels)
     rank = np.empty(len(order), np.int32)
     rank[numbers(order)] = np.arange(len(order), dtype=np.int32)
-    rank = rank[numbers(labels.indices)]
-    for at, block in enumerate(blocks):
-        blocks[at] = rank[block]
-    return Column(labels.dictionary.take(order).to_pylist(), np.concatenate(blocks))
+    rank = rank[np.concatenate(places)]
+    codes, row = np.empty(sum(map(len, columns)), np.int32), 0
+    for values, blocks in parts:
+        for block in blocks:
+            codes[row : row + len(block)] = rank[block]
+            row += len(block)
+        rank = rank[len(values) :]
+    return Column(labels.take(order).to_pylist(), codes)
+
+
+def _distinct(cells: pa.ChunkedArray) -> list[_Encoded]:
+    if not pa.types.is_dictionary(cells.type):
+        return [_by_table(cells) or _by_hash(cells)] if len(cells) else []
+    # Categories are not spelled out row by row: a long one may stand in millions of rows.
+    parts = []
+    for chunk in filter(len, cells.chunks):
+        if chunk.null_count:
+            used, blocks = _by_hash(pa.chunked_array([chunk.indices]))
+            parts.append((chunk.dictionary.take(used), blocks))
+        else:
+            parts.append((chunk.dictionary, [numbers(chunk.indices)]))
+    return parts
 
 
 def _by_hash(cells: pa.ChunkedArray) -> _Encoded:

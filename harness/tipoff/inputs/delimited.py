@@ -111,7 +111,7 @@ def _without_comments(body: bytes, separator: bytes, layout: Layout, percent: bo
         found["comment_lines"] += 1
         return b"\n"
 
-    body = re.sub(_field(separator) + b"|" + comment, replace, body)
+    body = re.sub(_field(separator) + b"|" + comment if b'"' in body else comment, replace, body)
     notes |= counted(**found)
     return body
 

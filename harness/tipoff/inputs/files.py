@@ -15,6 +15,7 @@ from pathlib import Path
 
 from tipoff.inputs.model import Source
 from tipoff_broker.errors import InputError
+from tipoff_broker.terminal import printable
 
 MAX_BYTES = 2_000_000_000
 MAX_EXPANSION = 250
@@ -67,7 +68,8 @@ def reading(source: Source) -> Iterator[None]:
     try:
         yield
     except Unreadable as error:
-        raise InputError(f"{source if is_file(source) else type(source).__name__}{error}") from None
+        name = source if is_file(source) else type(source).__name__
+        raise InputError(printable(f"{name}{error}")) from None
 
 
 @dataclass
@@ -87,14 +89,15 @@ def load(source: Source) -> Content:
     try:
         within(path.stat().st_size, MAX_BYTES, "bytes")
         with path.open("rb") as file:
-            data = _drain(file)
+            data = file.read(MAX_BYTES + 1)  # A pipe has no size to check beforehand.
+        within(len(data), MAX_BYTES, "bytes")
     except OSError as error:
         raise Unreadable(error.strerror or str(error)) from None
     for magic, unpacker in _UNPACKERS.items():
         if re.match(magic, data):
             packed = BytesIO(data)
             try:
-                data = _drain(unpacker(packed), packed)
+                data = _unpack(unpacker(packed), packed)
             except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
                 raise Unreadable(f"the compressed file is damaged or cut short ({error})") from None
             path = path.with_suffix("")
@@ -107,14 +110,17 @@ def load(source: Source) -> Content:
     return Content(next(formats, _SUFFIXES.get(path.suffix.lower(), "text")), data)
 
 
-def _drain(stream: BufferedIOBase, packed: BytesIO | None = None) -> bytes:
+def _unpack(stream: BufferedIOBase, packed: BytesIO) -> bytes:
     content = BytesIO()
     while block := stream.read(1 << 22):
         content.write(block)
         within(content.tell(), MAX_BYTES, "bytes")
         # Judged on the part unpacked so far, so that a bomb is refused at its start.
-        if packed and content.tell() > FREE_EXPANSION_BYTES + MAX_EXPANSION * packed.tell():
-            raise Unreadable(f"it expands past the limit of {MAX_EXPANSION} times its compressed size")
+        if content.tell() > FREE_EXPANSION_BYTES + MAX_EXPANSION * packed.tell():
+            raise Unreadable(
+                f"it expands past the limit of {MAX_EXPANSION} times its "
+                f"compressed size; unpack it yourself if you trust it"
+            )
     return content.getvalue()
 
 

@@ -1,5 +1,6 @@
 """Reads a graph from any source."""
 
+import re
 import sys
 from typing import Any
 
@@ -78,16 +79,19 @@ def _from_table(table: Table, columns: Columns) -> Graph:
 
 
 def _is_matrix(table: Table) -> bool:
-    """A square of 0 and 1, or one of numbers that names its rows as it does its columns."""
-    if table.width < 3 or len(table.cells(0)) not in (table.width, table.width - 1):
+    """A square of numbers that names its rows as it does its columns, holds only 0 and 1, or is symmetric."""
+    if table.width < 3 or len(table.cells(0)) > 2 * table.width:
         return False
-    columns = [[arrow.cell_text(cell) for cell in table.cells(at).to_pylist()] for at in range(table.width)]
-    if table.names:
-        columns = [[name, *column] for name, column in zip(table.names, columns, strict=True)]
-    if not is_number(columns[0][0]) and columns[0] == [column[0] for column in columns]:
-        return all(is_number(cell or "0") for column in columns[1:] for cell in column[1:])
-    cells = {cell for column in columns for cell in column[bool(table.names) :]}
-    return len(table.cells(0)) == table.width and cells <= {"0", "1", "0.0", "1.0"}
+    columns = (map(arrow.cell_text, table.cells(at).to_pylist()) for at in range(table.width))
+    rows = [row for row in zip(*columns, strict=True) if any(row)]
+    framed = [tuple(table.names), *rows] if table.names else rows
+    if framed and not is_number(framed[0][0]) and framed[0] == tuple(row[0] for row in framed):
+        return all(is_number(cell or "0") for row in framed[1:] for cell in row[1:])
+    if len(rows) != table.width:
+        return False
+    if table.width > 3 and rows == list(zip(*rows, strict=True)):
+        return True
+    return all(re.fullmatch(r"[01](\.0*(e\+00)?)?", cell) for row in rows for cell in row)
 
 
 def _from_node_link(document: dict[str, Any], naming: str | None) -> Graph:

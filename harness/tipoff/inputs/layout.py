@@ -77,7 +77,7 @@ def _width(rows: _Rows, separator: str) -> int:
 
 
 def _header(rows: _Rows, wanted: set[str], single: bool) -> int | None:
-    """Which row is the header. Names that can hardly be ids are sought first, since a title may precede them."""
+    """Which row is the header. Names that can hardly be ids come first: a title may precede them."""
     candidates = [(index, row, rows[index + 1 :]) for index, row in enumerate(rows[:_TITLE_ROWS])]
     for index, row, _ in candidates:
         if _holds(row, wanted):

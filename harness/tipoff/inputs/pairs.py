@@ -13,9 +13,9 @@ from tipoff.inputs.rows import complete, named, open_table, select
 
 
 def read_likes(source: Source, columns: Columns | None = None, like_from: float | None = None) -> Pairs:
-    """(user, item) pairs: every row, or those rated `like_from` or more. Of repeated ratings the highest counts.
+    """(user, item) pairs: every row, or those rated `like_from` or more.
 
-    The labels also keep the users and items whose ratings were all lower.
+    Of repeated ratings the highest counts. The labels also keep users and items with only lower ones.
     """
     with reading(source):
         rows = _Rows(source, ("user", "item", "rating"), columns)
@@ -59,7 +59,8 @@ def read_numbers(source: Source, column: str | int | None = None) -> NDArray[np.
             columns = {"number": 0}
         elif column is None and table.names is None:
             raise Unreadable(
-                f"it has {table.width} columns and no header; choose one by its position, from 0"
+                f"it has {table.width} columns and no header; choose one by its position, from 0, or, if "
+                "these are numbers with decimal commas, add a header"
             )
         table, chosen = select(table, ("number",), columns)
         values = to_numbers(table, table.encode(chosen["number"]), "value")

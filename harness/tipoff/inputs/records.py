@@ -58,13 +58,9 @@ def _from_object(document: dict[str, Any], single: bool) -> Table:
     values = list(document.values())
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
         return _from_rows([str(name) for name in document["columns"]], document["data"])
-    nested = [value for value in values if isinstance(value, list | dict)]
-    tables = [
-        value for value in nested if isinstance(value, list) and value and not isinstance(value[0], str)
-    ]
-    if len(tables) == 1 and (len(values) > 1 or isinstance(tables[0][0], dict | list)):
-        if sum(isinstance(value, list) for value in values) == 1:
-            return from_json(tables[0])  # Rows under one key, beside facts about them.
+    lists = [value for value in values if isinstance(value, list)]
+    if len(lists) == 1 and lists[0] and isinstance(lists[0][0], dict | list):
+        return from_json(lists[0])  # Rows under one key, beside facts about them.
     if len(values) <= MAX_COLUMNS and sum(map(is_plain, document)) >= min(2, len(values)) > 0:
         if all(isinstance(value, dict) for value in values):
             index = dict.fromkeys(chain.from_iterable(values))

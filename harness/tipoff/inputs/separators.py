@@ -79,12 +79,13 @@ def _are_even(rows: list[list[str]]) -> bool:
 
 
 def _is_one_column(sample: Sequence[str]) -> bool:
-    """Numbers, perhaps with decimal commas, and perhaps a name above them."""
-    first, *rest = (line.strip(' \t"') for line in sample)
-    values = [first, *rest] if is_number(first) or re.search("[\t,;]", first) else rest
-    return 2 * sum(bool(re.fullmatch(r"[-+]?\d*+[.,]?\d++(?:[eE][-+]?\d+)?", v)) for v in values) > len(
-        values
-    )
+    """Whether these are single numbers. If every line has a comma, it is not taken for a decimal one."""
+    if any(mark in sample[0] for mark in "\t;") or all("," in line for line in sample):
+        return False
+    if "," in sample[0] and not is_number(sample[0].strip()):
+        return False
+    values = [line.strip(' \t"') for line in sample[1:] or sample]
+    return 2 * sum(map(is_number, values)) > len(values)
 
 
 def _fit(rows: list[list[str]]) -> tuple[bool, float]:

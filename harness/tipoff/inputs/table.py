@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -48,35 +47,10 @@ class Table:
     def encode(self, *positions: int) -> Column:
         """The columns one after another, with one set of labels."""
         try:
-            columns = [self.cells(position) for position in positions]
-            if len({column.type for column in columns}) > 1 or pa.types.is_dictionary(columns[0].type):
-                return merge([_encode(column) for column in columns])
-            chunks = [chunk for column in columns for chunk in column.chunks]
-            return arrow.encode(pa.chunked_array(chunks, columns[0].type))
+            return arrow.encode(*map(self.cells, positions))
         except _DAMAGE as error:
             titles = " and ".join(repr(self.title(position)) for position in positions)
             raise Unreadable(f"cannot read {titles} as one id or number in each row ({error})") from None
-
-
-def _encode(cells: pa.ChunkedArray) -> Column:
-    if not pa.types.is_dictionary(cells.type):
-        return arrow.encode(cells)
-    # Only the categories in use are spelled out, once each: a long one may stand in millions of rows.
-    parts = []
-    for chunk in cells.chunks:
-        used = pc.dictionary_encode(chunk.indices, null_encoding="encode")
-        spelled = arrow.encode(pa.chunked_array([chunk.dictionary.take(used.dictionary)]))
-        parts.append(Column(spelled.labels, spelled.codes[arrow.numbers(used.indices)]))
-    return merge(parts)
-
-
-def merge(parts: Sequence[Column]) -> Column:
-    joint = arrow.encode(pa.chunked_array([arrow.strings(part.labels) for part in parts], pa.large_string()))
-    codes, start = [joint.codes[:0]], 0
-    for part in parts:
-        codes.append(joint.codes[start:][part.codes])
-        start += len(part.labels)
-    return Column(joint.labels, np.concatenate(codes))
 
 
 def from_frame(frame: Any) -> Table:
