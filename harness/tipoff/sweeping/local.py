@@ -1,0 +1,34 @@
+"""A sweep's runs on this machine."""
+
+import itertools
+import os
+import sys
+from collections.abc import Generator, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import closing
+
+from tipoff.sweeping.luggage import Luggage
+from tipoff.sweeping.task import Row, Run, Task, perform
+from tipoff.sweeping.worker import Workers
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def results(tasks: Iterator[tuple[Run, Task]], luggage: Luggage, jobs: int) -> Generator[tuple[Run, Row]]:
+    """As they end."""
+    if luggage.only_here:
+        yield from ((run, perform(task, luggage.data)) for run, task in tasks)
+        return
+    workers = Workers([os.fspath(place) or "." for place in sys.path], luggage.data, max(1, cores() // jobs))
+    running: dict[Future[Row], Run] = {}
+    with ThreadPoolExecutor(jobs) as threads, closing(workers):
+        while True:
+            # One waiting for each job keeps them busy while the results are being written.
+            for run, task in itertools.islice(tasks, 2 * jobs - len(running)):
+                running[threads.submit(workers.perform, task)] = run
+            if not running:
+                return
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                yield running.pop(future), future.result()

@@ -1,0 +1,52 @@
+"""One run of a sweep, from its scenario to its row."""
+
+import time
+from typing import Any, NamedTuple
+
+from tipoff_broker.errors import InputError
+
+Row = dict[str, Any]
+"""`verdict` and `notes`, and unless the run failed, `seconds`, `measured` and `predicted`."""
+
+FINISHED = ("valid", "invalid")
+"""Runs with any other verdict (`unknown`, `failed`) are tried again when the sweep resumes."""
+
+
+class Run(NamedTuple):
+    point: int
+    repeat: int
+
+
+class Task(NamedTuple):
+    tables: dict[str, Any]
+    on: str
+
+
+def perform(task: Task, data: dict[str, Any]) -> Row:
+    from tipoff.running import run
+
+    started = time.perf_counter()
+    try:
+        summary = run(task.tables, on=task.on, **data).summary
+    except InputError as error:
+        return failure(str(error)) | {"bad_input": True}
+    except Exception as error:
+        return failure(f"{type(error).__name__}: {error}")
+    notes = [f"the {fault['kind']} {fault['note']}" for fault in summary["faults"] if fault["note"]]
+    notes += [f"{check['name']}: {check['example']}" for check in summary["checks"] if check["violations"]]
+    return {
+        "verdict": summary["verdict"],
+        "seconds": time.perf_counter() - started,
+        "measured": {
+            **{name: summary[name] for name in ("users", "edges", "items", "released", "ticks")},
+            **summary["counts"],
+            "survivors": summary["survivors"]["users"],
+            "orphans": summary["survivors"]["orphans"],
+        },
+        "predicted": summary["predicted"],
+        "notes": "; ".join([*notes, *summary["outstanding"]]),
+    }
+
+
+def failure(cause: str) -> Row:
+    return {"verdict": "failed", "notes": cause}
