@@ -57,6 +57,7 @@ class GraphFile(Section):
 class _Grouped(Section):
     groups: Count | None = None
     members: File | None = None
+    member_columns: Columns = None
 
 
 class GroupTastes(_Grouped):
@@ -80,6 +81,7 @@ class TastesFile(Section):
     like_from: float | None = None
     columns: Columns = None
     tags: File | None = None
+    tag_columns: Columns = None
 
 
 class ProtocolSection(Section):
@@ -139,6 +141,7 @@ class Stream(Section):
     items_per_tick: Count = 1
     max_items: Count | None = None
     finds: File | None = None
+    columns: Columns = None
 
 
 class ClusterSection(Section):

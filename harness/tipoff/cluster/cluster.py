@@ -58,9 +58,9 @@ class Cluster:
         self.fleet.on_report, self.fleet.wanted = self._absorb, self._wanted
         self.fleet.on_silence = hosts.on_exit = self._lose
 
-    async def assemble(self) -> None:
+    async def assemble(self, started: float) -> None:
         """Until every peer is connected and subscribed."""
-        started, hosts, fleet = time.perf_counter(), self._hosts, self.fleet
+        hosts, fleet = self._hosts, self.fleet
         await fleet.open()
         await hosts.launch()
         if not await self._await_workers(

@@ -1,5 +1,6 @@
 """One live run from start to end."""
 
+import time
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
 
@@ -25,6 +26,7 @@ async def run_live(
     """`attend` is entered while the assembled cluster runs."""
     faults, section, outstanding = Faults(world), world.scenario.cluster, []
     async with AsyncExitStack() as stack:
+        started = time.perf_counter()
         stack.push_async_callback(hosts.close)
         await hosts.open()
         cluster = Cluster(world, hosts, faults, monitor)
@@ -35,7 +37,7 @@ async def run_live(
             else LockstepPacer(cluster, (section.tick_ms or 0) / 1000)
         )
         try:
-            await cluster.assemble()
+            await cluster.assemble(started)
             async with attend(cluster):
                 await pacer.run()
         except Halt as halt:

@@ -23,6 +23,7 @@ _FILE = click.Path(path_type=Path)
 )
 @click.option("--graph", type=_FILE, help="Take the network from this file.")
 @click.option("--likes", type=_FILE, help="Take the tastes from this file of likes or ratings.")
+@click.option("--like-from", type=float, help="The lowest rating that is a like.  [default: every row is]")
 @click.option("--watch", is_flag=True, help="Show the cluster live in a page, where a click kills a peer.")
 @click.option("--out", type=_FILE, help="The run folder.  [default: a new one in runs/]")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
@@ -33,6 +34,7 @@ def command(
     broker: str | None,
     graph: Path | None,
     likes: Path | None,
+    like_from: float | None,
     watch: bool,
     out: Path | None,
     as_json: bool,
@@ -52,6 +54,8 @@ def command(
     for table, path in (("network", graph), ("tastes", likes)):
         if path:
             overrides |= {f"{table}.kind": "file", f"{table}.path": str(path.absolute())}
+    if like_from is not None:
+        overrides["tastes.like_from"] = like_from
     # With both from files, nothing of the built-in scenario applies but the stream.
     source = {"workload": {"kind": "stream"}} if likes and not scenario else scenario
     # A plug-in that prints must not spoil the JSON.

@@ -34,11 +34,11 @@ class Sources:
             sources._read(
                 "likes", "read_likes", _given(likes, tastes.path, "tastes"), tastes.columns, tastes.like_from
             )
-            sources._read("tags", "read_tags", tastes.tags)
+            sources._read("tags", "read_tags", tastes.tags, tastes.tag_columns)
         elif isinstance(tastes, GroupTastes | TopicTastes):
-            sources._read("groups", "read_members", tastes.members)
+            sources._read("groups", "read_members", tastes.members, tastes.member_columns)
         if isinstance(workload, Stream):
-            sources._read("finds", "read_finds", workload.finds)
+            sources._read("finds", "read_finds", workload.finds, workload.columns)
         return sources
 
     def _read(self, name: str, reader: str, source: Any, *options: Any) -> None:

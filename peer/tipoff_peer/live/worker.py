@@ -44,6 +44,7 @@ class Worker:
         self._working: asyncio.Task[None] | None = None
         self._finished = asyncio.Event()
         self._silent_beats = 0
+        self._dismissed = False
 
     async def serve(self, patience_seconds: float, on_beat: Callable[[], None] | None = None) -> None:
         """Until the run ends or its harness is gone. `on_beat` marks each second with a connection."""
@@ -57,7 +58,7 @@ class Worker:
             if self._shift and self._working:
                 self._working.cancel()
                 await asyncio.wait([self._working])
-                self._post(Report(done=True, wire=self._shift.around.wire))
+                self._post(Report(done=self._dismissed, wire=self._shift.around.wire))
                 await self._shift.crew.dismiss()
             await self._connection.close()
 
@@ -100,6 +101,7 @@ class Worker:
             self._post(Report(failure=f"a worker could not read an order: {error.errors()[0]['msg']}"))
             return
         if isinstance(order, Finish):
+            self._dismissed = True
             self._finished.set()
         elif isinstance(order, Assign):
             try:
