@@ -1,0 +1,74 @@
+# `docker compose up` runs one scenario to its end and leaves its folder in runs/. See docs/deployment.md.
+#
+#   docker compose up --scale peer=20
+#   TIPOFF_SCENARIO=mine.toml TIPOFF_OPTIONS="--set seed=2" docker compose up
+name: tipoff
+
+x-container: &container
+  image: ${TIPOFF_IMAGE:-tipoff:local}
+  pull_policy: never
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+
+services:
+  broker:
+    <<: *container
+    build:
+      context: ${TIPOFF_TOP:-..}
+      dockerfile: deploy/Dockerfile
+      network: ${TIPOFF_BUILD_NETWORK:-default}
+      args:
+        BASE_IMAGE: ${TIPOFF_BASE_IMAGE:-python:3.13-slim}
+    # At every `up`, so that the image never lags behind the checkout.
+    pull_policy: build
+    command: python -m tipoff.docker.broker
+    volumes:
+      - harness-key:/keys/harness
+      - worker-key:/keys/worker
+      - planner-key:/keys/planner
+
+  peer:
+    <<: *container
+    scale: 12
+    command: python -m tipoff.docker.peer
+    depends_on: [broker]
+    volumes:
+      - worker-key:/keys/worker:ro
+
+  harness:
+    <<: *container
+    command: python -m tipoff.docker.harness
+    depends_on: [broker, peer]
+    # Its first act is to become the owner of runs/, for good. TIPOFF_USER="$(id -u):$(id -g)" skips root altogether.
+    user: ${TIPOFF_USER:-0}
+    cap_add: [CHOWN, DAC_OVERRIDE, SETGID, SETUID]
+    working_dir: /
+    # Time to save what an interrupted run has recorded.
+    stop_grace_period: 1m
+    environment:
+      TIPOFF_SCENARIO: ${TIPOFF_SCENARIO:-}
+      TIPOFF_OPTIONS: ${TIPOFF_OPTIONS:-}
+    tmpfs: /tmp
+    volumes:
+      - harness-key:/keys/harness:ro
+      - type: bind
+        source: ${TIPOFF_RUNS:-${TIPOFF_TOP:-..}/runs}
+        target: /runs
+        bind: { create_host_path: true }
+      # The scenario's folder.
+      - type: bind
+        source: ${TIPOFF_INPUTS:-${TIPOFF_SCENARIO:-${TIPOFF_TOP:-..}/examples/compose.toml}/..}
+        target: /inputs
+        read_only: true
+        bind: { create_host_path: false }
+
+# No port is published, and nothing in here can reach out.
+networks:
+  default:
+    internal: true
+
+# The broker fills these with random passwords when it first starts.
+volumes:
+  harness-key:
+  worker-key:
+  planner-key:

@@ -1,0 +1,150 @@
+"""`--on docker`: the harness stays on this machine, and kills, pauses and disconnects containers."""
+
+import asyncio
+import secrets
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from tipoff.cluster.hosts import BROKER, MAX_LOCAL_PEERS, Action, Hosts, planned_workers
+from tipoff.cluster.processes import Processes
+from tipoff.docker import accounts, engine, plugin
+from tipoff.docker.project import Project
+from tipoff.docker.warden import worker_command
+from tipoff.world import World
+from tipoff_broker.address import PASSWORD_VARIABLE, Address
+from tipoff_broker.errors import InputError
+from tipoff_broker.private import free_port
+from tipoff_broker.topics import WORKER_ACCOUNT
+
+MAX_CONTAINERS = 500
+"""A bridge has 1,023 ports, but each container takes two of the 1,024 entries in Linux's ARP table."""
+_CONTAINER_BYTES = 50_000_000
+_NETWORK = "peers"
+_VERBS = {"kill": ["kill"], "start": ["restart", "-t", "0"], "pause": ["pause"], "resume": ["unpause"]}
+
+
+class ContainerHosts(Hosts):
+    """What both ways of running in containers share: an account for each peer, on a broker of our own."""
+
+    controls_workers = controls_broker = True
+    broker_patience_seconds = 120.0
+
+    def __init__(self, world: World, address: Address, workers: int) -> None:
+        super().__init__(address, secrets.token_hex(4), workers)
+        self._users = len(world.users)
+        if self._users > MAX_LOCAL_PEERS:
+            raise InputError(
+                f"{self._users:,} live peers are too many for a deployment's broker, whose limit is"
+                f" {MAX_LOCAL_PEERS:,}; use --on sim"
+            )
+        self._plugin = plugin.gather(world.scenario.protocol.kind)
+        self.details["broker"] = "mosquitto"
+
+    def password(self, user: int) -> str:
+        return accounts.peer_password(self.address.password or "", user)
+
+
+class DockerHosts(ContainerHosts):
+    def __init__(self, world: World) -> None:
+        address = Address(
+            "127.0.0.1", free_port(), username=accounts.HARNESS, password=accounts.new_password()
+        )
+        super().__init__(world, address, planned_workers(world))
+        room = min(MAX_CONTAINERS, engine.check_engine() // _CONTAINER_BYTES)
+        if self.workers > room:
+            raise InputError(
+                f"cluster.peers_per_process: that makes {self.workers:,} containers, and Docker has"
+                f" room for {room:,}; set it to {-(-self._users // room)} or more, or leave it out"
+            )
+        self._image, self._name = engine.ensure_image(), f"tipoff-{self.pool}"
+        self._disconnected: set[str] = set()
+        self._broker_restart = asyncio.Lock()
+        self.details |= {"project": self._name, "image": self._image}
+
+    @cached_property
+    def _processes(self) -> Processes:
+        return Processes(lambda name: self.on_exit(name))
+
+    @cached_property
+    def _project(self) -> Project:
+        return Project(self._processes.folder, self._model())
+
+    async def open(self) -> None:
+        await self._processes.open([self._project.cleanup])
+        await self._project.up(BROKER)
+        self._watch_broker()
+
+    async def launch(self) -> None:
+        await self._project.up("--no-recreate")
+
+    async def act(self, action: Action, slots: Sequence[str]) -> None:
+        """Docker refuses to hit a container that is already dead, but then its will tells the harness."""
+        if action == "disconnect":
+            self._disconnected.update(slots)
+            await self._rewire("disconnect", slots)
+        elif action in ("reconnect", "start"):  # A container that is killed while cut off stays cut off.
+            await self._rewire("connect", [slot for slot in slots if slot in self._disconnected])
+            self._disconnected.difference_update(slots)
+        if action in _VERBS:
+            await self._project.docker(*_VERBS[action], *map(self._container, slots))
+
+    async def restart_broker(self) -> None:
+        async with self._broker_restart:
+            await self._processes.kill(BROKER)  # Only the watch.
+            await self.act("kill", [BROKER])
+            await self.act("start", [BROKER])
+            self._watch_broker()
+
+    async def close(self) -> None:
+        self._project.release()
+        await self._processes.close()
+
+    def _watch_broker(self) -> None:
+        self._processes.start_program(BROKER, ["/usr/bin/env", "docker", "wait", self._container(BROKER)])
+
+    async def _rewire(self, verb: str, slots: Sequence[str]) -> None:
+        network = f"{self._name}_{_NETWORK}"
+        await asyncio.gather(
+            *(self._project.docker("network", verb, network, self._container(slot)) for slot in slots)
+        )
+
+    def _container(self, service: str) -> str:
+        return f"{self._name}-{service}"
+
+    def _model(self) -> dict[str, Any]:
+        """The peers' network leads nowhere. The broker has a second one, for its port on loopback."""
+        keys = {role: accounts.new_password() for role in accounts.ROLES}
+        keys[accounts.HARNESS] = self.address.password or ""
+        folder = self._processes.folder / "plugin"
+        plugin.unpack(self._plugin, folder)
+        mounts = [{"type": "bind", "source": str(folder), "target": "/plugin", "read_only": True}]
+        services: dict[str, dict[str, Any]] = {
+            BROKER: {
+                "command": ["python", "-m", "tipoff.docker.broker", str(self._users)],
+                "environment": {f"TIPOFF_KEY_{role}": key for role, key in keys.items()},
+                "networks": [_NETWORK, "harness"],
+                "ports": [f"127.0.0.1:{self.address.port}:{accounts.PORT}"],
+            }
+        }
+        for number in range(self.workers):
+            services[f"peer-{number}"] = {
+                "command": worker_command(self.pool, f"peer-{number}"),
+                "environment": {PASSWORD_VARIABLE: keys[WORKER_ACCOUNT]},
+                **({"volumes": mounts, "working_dir": "/plugin"} if self._plugin else {}),
+            }
+        common = {
+            "image": self._image,
+            "pull_policy": "never",
+            "networks": [_NETWORK],
+            "cap_drop": ["ALL"],
+            "security_opt": ["no-new-privileges:true"],
+        }
+        return {
+            "name": self._name,
+            "services": {
+                name: common | service | {"container_name": self._container(name)}
+                for name, service in services.items()
+            },
+            "networks": {_NETWORK: {"internal": True}, "harness": {}},
+        }
