@@ -1,5 +1,6 @@
 """A private folder that outlives the program, and so says which format it is in."""
 
+import os
 import tempfile
 from pathlib import Path
 
@@ -35,4 +36,6 @@ def write_private(path: Path, text: str) -> None:
     """Readers see the old file or the new one, and only the owner can be a reader."""
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as draft:
         draft.write(text)
+        draft.flush()
+        os.fsync(draft.fileno())
     Path(draft.name).replace(path)

@@ -83,10 +83,11 @@ class Hosted:
             path = mosquitto.configure(
                 self._folder, [*settings, *_SETTINGS, f"persistence_location {self._folder}/"]
             )
-            if not self._closed.exists():
+            closed = self._closed.exists() or bool(self.accounts())
+            if not closed:
                 write_private(path, path.read_text() + _OPEN)
             signal.signal(signal.SIGHUP, signal.SIG_IGN)  # Until Mosquitto takes it over, to reload accounts.
-            announce(Address(host, port, bool(tls)), self._closed.exists())
+            announce(Address(host, port, bool(tls)), closed)
         raise_descriptor_limit()
         os.umask(0o077)
         os.execv(executable, [executable, "-c", str(path)])

@@ -10,13 +10,15 @@ from tipoff_broker import private
 
 @pytest.fixture
 def broker(request, tmp_path):
-    """It keeps nothing on disk. Unless the test asks for amqtt, it is Mosquitto with its default limits."""
-    if getattr(request, "param", "mosquitto") == "amqtt":
+    """It keeps nothing on disk. Unless amqtt is asked for, it is Mosquitto, with any settings asked for."""
+    if (asked := getattr(request, "param", "")) == "amqtt":
         prepared = private.prepare(tmp_path, "amqtt")
         url, command = prepared.address.secret_url, prepared.command
     else:
         port, settings = private.free_port(), tmp_path / "mosquitto.conf"
-        settings.write_text(f"listener {port} 127.0.0.1\nallow_anonymous true\nset_tcp_nodelay true\n")
+        settings.write_text(
+            f"listener {port} 127.0.0.1\nallow_anonymous true\nset_tcp_nodelay true\n{asked}\n"
+        )
         url, command = f"mqtt://127.0.0.1:{port}", [mosquitto(), "-c", settings]
     with Broker(url, command) as running:
         yield running

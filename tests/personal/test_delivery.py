@@ -8,10 +8,10 @@ import pytest
 
 from tests.needs import cli
 from tests.personal.cast import befriend, links, sync, until
-from tipoff_peer.personal import mailbox
+from tipoff_peer.personal import exchange, mailbox
 
 URL = "https://example.org/paper"
-any_broker = pytest.mark.parametrize("broker", ["mosquitto", "amqtt"], indirect=True)
+any_broker = pytest.mark.parametrize("broker", ["", "amqtt"], ids=["mosquitto", "amqtt"], indirect=True)
 
 
 def test_the_third_in_a_line_hears_only_after_the_second_likes(people):
@@ -96,8 +96,8 @@ def test_sigkill_in_the_middle_of_an_exchange(people, broker, onlooker):
     assert bo.urls() == links(1500)
 
 
+@pytest.mark.parametrize("broker", ["max_queued_messages 50"], indirect=True)
 def test_a_backlog_beyond_the_brokers_queue_and_the_window(people, monkeypatch):
-    monkeypatch.setattr(mailbox, "PAGE", 1)  # As many messages as eight times the tips would make.
     monkeypatch.setattr(mailbox, "WINDOW", 1300)
     ann, bo = people("ann bo")
     befriend(ann, bo)
@@ -159,3 +159,37 @@ def test_a_verdict_can_change_and_nobody_is_told_twice(people):
     [passed] = cy.inbox()
     assert (passed["notes"], passed["tags"]) == ([{"from": "bo", "text": "from bo"}], ["machine-learning"])
     assert (ann.json("likes")["items"][0]["from"], di.urls()) == ([], [URL])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_whatever_the_broker_loses_or_brings_back_each_tip_shows_once(people, onlooker, seed):
+    dice, (ann, bo), shared, read = random.Random(seed), people("ann bo"), [], []
+    befriend(ann, bo)
+    for step in range(25):
+        new = links(dice.randrange(12), f"{step}.example.org")
+        ann.share_all(new)
+        shared += new
+        dice.choice((ann, bo)).sync()
+        for item in bo.inbox()[:2]:
+            read.append(item["url"])
+            bo("skip", item["id"])
+        onlooker.look()
+        topic, payload = dice.choice([seen for seen in onlooker.seen if "/marker/" not in seen[0]])
+        onlooker.publish(topic, dice.choice((payload, payload, b"", payload[:-1])))
+    sync(ann, bo, ann)
+    assert sorted(read + bo.urls()) == sorted(shared)
+    assert (ann.sync()["unacknowledged"], len(onlooker.look())) == (0, 2)
+
+
+@pytest.mark.parametrize(
+    ("broker", "cause"),
+    [("message_size_limit 400", "does not keep"), ("acl_file /dev/null", "passes nothing on")],
+    indirect=["broker"],
+)
+def test_a_broker_that_silently_discards_is_not_taken_for_success(people, cause, monkeypatch):
+    if cause == "passes nothing on":
+        monkeypatch.setattr(exchange, "PATIENCE_SECONDS", 0.5)
+    ann, bo = people("ann bo")
+    befriend(ann, bo)
+    ann("share", URL, "--title", "x" * 300)
+    assert cause in ann("sync", code=2)

@@ -51,7 +51,12 @@ def test_spellings_of_one_item_agree_and_no_others_do():
         "https://",
         "https://a:b@example.org",
         "https://example.org:x",
-    , "https://example.org\\.example.net", "ht\ttps://example.org", "https://[::1", "https://a..b/", ""],
+        "https://example.org\\.example.net",
+        "ht\ttps://example.org",
+        "https://[::1",
+        "https://a..b/",
+        "",
+    ],
 )
 def test_what_is_no_web_link_is_refused(url):
     with pytest.raises(InputError):
@@ -100,6 +105,9 @@ def test_noisy_friends_sink_and_the_inbox_says_why(people):
     assert [item["from"] for item in inbox] == [["ann"]] * 5 + [["noisy"]] * 5
     assert inbox[0]["why"] == "you liked 8 of ann's last 10 tips"
     assert "and 8 more" in me("inbox", "--limit", 2)
+    noisy("share", inbox[0]["url"])
+    sync(noisy, me)
+    assert me.inbox()[0]["from"] == ["ann", "noisy"]
 
 
 def test_titles_stay_text_in_the_terminal_and_the_bookmarks(people):

@@ -242,9 +242,8 @@ def sync(all_feeds: bool, as_json: bool) -> None:
 @click.option(
     "--port", type=click.IntRange(0, 65535), default=0, help="On loopback.  [default: any free one]"
 )
-@click.option("--open", "launch", is_flag=True, help="Open the page in your browser.")
 @click.pass_obj
-def serve(folder: Path, port: int, launch: bool) -> None:
+def serve(folder: Path, port: int) -> None:
     """Stay connected, and serve the page."""
     import asyncio
 
@@ -252,8 +251,6 @@ def serve(folder: Path, port: int, launch: bool) -> None:
 
     def on_url(url: str) -> None:
         _say(f"Your page is at {url}")
-        if launch:
-            click.launch(url)
 
     asyncio.run(serve(folder, port, on_url, lambda line: click.echo(printable(line), err=True)))
 

@@ -53,7 +53,10 @@ def _room(home: Home, feed: int) -> int:
 
 async def _fetch(url: str) -> Any:
     command = (sys.executable, "-P", "-m", f"{__package__}.fetch", str(FETCH_SECONDS))
-    process = await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
+    # In its own session, so that Ctrl-C is not recorded as the feed's fault.
+    process = await asyncio.create_subprocess_exec(
+        *command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, start_new_session=True
+    )
     try:
         # A feed's URL may hold a secret, and other users can list a process's arguments.
         output, _ = await process.communicate(json.dumps(quote(url, safe="%/:?@!$&'()*+,;=[]#")).encode())

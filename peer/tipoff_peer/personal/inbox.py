@@ -10,7 +10,7 @@ from typing import Any
 from tipoff_peer.personal.home import Home
 from tipoff_peer.protocols.adaptive.model import HISTORY, Evidence, Model
 
-RIVALS = 1000
+RIVALS = 500
 """How many items compete beyond those asked for. In a larger inbox, each sender's oldest wait their turn."""
 HALVED_AFTER = 10
 """An item counts half once this many from its sender stand above it, so no flood can bury the others."""
@@ -25,7 +25,8 @@ def inbox(home: Home, limit: int | None = None) -> dict[str, Any]:
         for score, item in _ranked(model, rivals)[:limit]:
             row = home.row("SELECT * FROM items WHERE id = ?", item)
             evidence = model.evidence(row["sources"].split(), row["tags"].split())
-            why = [_reason(each, names) for each in evidence[:2]] or ["nothing to go on yet"]
+            weightiest = sorted(evidence[:2], key=lambda each: -each.weight)
+            why = [_reason(each, names) for each in weightiest] or ["nothing to go on yet"]
             entries.append(entry(home, row, names) | {"score": round(score, 3), "why": "; ".join(why)})
     return {"items": entries, "unread": unread}
 
@@ -84,8 +85,15 @@ def _rivals(home: Home, model: Model[str], sources: list[int], most: int) -> dic
 
 def _ranked(model: Model[str], rivals: dict[int, Row]) -> list[tuple[float, int]]:
     @cache
+    def trust(source: str) -> float:
+        return model.score([source])
+
+    @cache
     def chance(sources: str, tags: str) -> float:
-        return model.score(sources.split(), tags.split())
+        everyone, words = sources.split(), tags.split()
+        score = model.score(everyone, words)
+        # A noisy friend who sends everything must not drag down what a good one sends too.
+        return max(score, model.score([max(everyone, key=trust)], words)) if len(everyone) > 1 else score
 
     scored = [(chance(sources, tags), item, sources.split()) for item, sources, tags in rivals.values()]
     ahead: Counter[str] = Counter()
