@@ -163,6 +163,15 @@ def test_a_large_run_is_summarised(tab, tmp_path):
     assert (tmp_path / "report.html").stat().st_size < 1_000_000
 
 
+def test_a_replay_ends_where_the_records_do(tab, tmp_path):
+    result = chain(tmp_path, list("abcde"), faults=[{"kind": "kill", "at_tick": 3, "users": ["a"]}])
+    visit(tab, dataclasses.replace(result, records=result.records[result.records["tick"] <= 1]), tmp_path)
+    assert "too large to record in full" in tab.inner_text(".callout")
+    assert tab.inner_text(".replay output") == "tick 1: 1 found, 1 liked, 0 disliked, 0 down"
+    tab.select_option(".replay select", label="(outages only)")
+    assert tab.inner_text(".replay output") == f"tick {result.summary['ticks'] - 1}: 1 down"
+
+
 def test_without_records_the_slider_still_replays_the_deaths(tab, tmp_path):
     result = stream(faults=[{"kind": "kill", "at_tick": 3, "fraction": 0.25}])
     visit(tab, dataclasses.replace(result, records=result.records[:0]), tmp_path)

@@ -47,7 +47,8 @@ class Drawing(Figure):
         if not isinstance(edges, Excerpt):
             keep = [rows[: MOST_USERS // 2 // len(marked)] for rows in marked.values()]
             edges = Excerpt.of_edges(len(ids), _pairs(edges), np.concatenate([np.zeros(0, int), *keep]))
-        self._part, self._ids, self._trace = edges, ids, np.searchsorted(edges.rows, _pairs(trace))
+        self._part, self._ids, trace = edges, ids, _pairs(trace)
+        self._trace = np.searchsorted(edges.rows, trace[np.isin(trace, edges.rows).all(axis=1)])
         self._keys = {label: colours[i % len(colours)] for i, label in enumerate(marked)}
         self._fills = np.full(len(edges.rows), FAINT, object)
         for label, rows in marked.items():

@@ -18,6 +18,7 @@ from tipoff.report.markup import shortened, tag
 from tipoff.report.spread import HOPS_PER_TICK, Spread, spreads, thinned
 from tipoff.result import OUTAGE_CAUSES, Result
 from tipoff.world import Lists
+from tipoff_peer.protocol import NO_ITEM
 from tipoff_peer.records import Event
 
 MOST_ITEMS = 30
@@ -41,7 +42,9 @@ class Replay:
         self._result = result
         items = spreads(result.records, MOST_ITEMS, result.summary["ticks"] - _RECENT_TICKS if live else 0)
         self.has_items = bool(items)
-        items = items or [Spread(-1, result.records[:0], result.records[:0])]
+        self.partial = bool((result.records["event"] == Event.SUGGESTED).sum() < result.counts["suggested"])
+        if not items or (self.partial and len(result.outages["user"])):
+            items.append(Spread(NO_ITEM, result.records[:0], result.records[:0]))
         keep = items[0].paths(0 if live else MOST_USERS * 7 // 10)
         if isinstance(network := result.network, Lists):
             self._part = Excerpt.of_lists(network, keep)
@@ -95,6 +98,9 @@ class Replay:
         start, tried, told = self._result.outages["start"], spread.tried, spread.told
         steps = thinned(np.union1d(spread.tried_at, spread.told_at), MOST_SPREAD_FRAMES)
         moments = np.unique(np.concatenate([steps, self._changes, [0, self._last]]))
+        if self.partial and spread.item != NO_ITEM:
+            # Past the last record, "not reached" would be a guess.
+            moments = moments[moments < self._result.records["tick"].max() + 1]
         heard = np.where(tried["value"] > 0, _LIKED, _DISLIKED)
         states = np.where(tried["event"] == Event.EXPLORED, _FOUND, heard)
 
@@ -112,11 +118,13 @@ class Replay:
         totals = [_so_far(spread.tried_at[states == state], moments) for state in (_FOUND, _LIKED, _DISLIKED)]
         totals.append(_so_far(start, moments) - _so_far(self._until, moments))
         return {
-            "name": shortened(self._result.item_ids[spread.item], 60) if self.has_items else "",
+            "name": shortened(self._result.item_ids[spread.item], 60)
+            if spread.item != NO_ITEM
+            else "(outages only)",
             "moments": moments.tolist(),
             "frames": [frame.tobytes().decode() for frame in frames + ord("0")],
             "tips": np.column_stack([np.searchsorted(moments, spread.told_at[drawn]), *ends]).tolist(),
-            "totals": np.column_stack(totals).tolist(),
+            "totals": np.column_stack(totals if spread.item != NO_ITEM else totals[-1:]).tolist(),
         }
 
     def _dots(self, users: Ints) -> tuple[Bools, Ints]:

@@ -68,7 +68,7 @@ def run_page(result: Result, *, live: bool = False) -> Page:
     _counts(page, result)
     if not live:
         page.section("Checks")
-        page.table("checks", columns_of(summary["checks"]), "Each is worked out from the peers' own records.")
+        page.table("checks", columns_of(summary["checks"]), "A valid run breaks none.")
     _details(page, summary)
     return page
 
@@ -147,6 +147,9 @@ def _network(page: Page, result: Result, live: bool) -> None:
         caption += "are spreading now come first." if live else "went furthest come first."
     else:
         caption += "There is no record of a liked item to replay."
+    if replay.partial:
+        kept = result.summary["cluster"].get("recorded", "a part")
+        page.text(f"This run was too large to record in full. Recorded: {kept}.", tone="warn")
     if len(result.user_ids) > MOST_USERS:
         caption += " The users drawn are no fair sample: hubs and those who passed tips on are favoured."
         caption += " The figures beside the slider count everybody."

@@ -23,10 +23,10 @@ function startReplay(root) {
     const lines = (wanted) => tips.filter(([at]) => wanted(at)).map(([, a, b]) => `M${place[a]}L${place[b]}`).join("");
     figure.querySelector(".earlier").setAttribute("d", lines((at) => at < frame));
     figure.querySelector(".latest").setAttribute("d", lines((at) => at === frame));
-    const parts = ["found", "liked", "disliked", "down"].map((word, i) => `${totals[frame][i].toLocaleString("en")} ${word}`);
+    const parts = ["found", "liked", "disliked", "down"].slice(-totals[frame].length).map((word, i) => `${totals[frame][i].toLocaleString("en")} ${word}`);
     const hop = (moments[frame] % 1) * data.hopsPerTick;
     const tick = `tick ${Math.floor(moments[frame]).toLocaleString("en")}${hop ? `, hop ${hop}` : ""}`;
-    output.textContent = `${tick}: ${parts.slice(choice.parentNode.hidden ? 3 : 0).join(", ")}`;
+    output.textContent = `${tick}: ${parts.join(", ")}`;
     slider.setAttribute("aria-valuetext", tick);
   }
 
