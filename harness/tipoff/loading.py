@@ -113,6 +113,8 @@ def _override(tables: dict[str, Any], key: str, value: Any) -> None:
             for size in ("users", "alpha", "path"):
                 table.pop(size, None)
         table[int(last) if isinstance(table, list) else last] = value
+    except InputError:
+        raise
     except (ValueError, IndexError, TypeError, AttributeError):
         raise InputError(f"cannot set {key}: {'.'.join(parents)} has no place for {last!r}") from None
 
