@@ -71,6 +71,11 @@ def test_arrow_tables_and_mixed_types():
     assert edges(read_graph(mixed)) == [("007", "7"), ("1", "7"), ("2", "7")]
 
 
+def test_text_as_views_as_polars_has_it():
+    frame = pa.table({"user": pa.array(["ann", "bo"], pa.string_view()), "item": [["a", "b"], ["a"]]})
+    assert rows(read_likes(frame)) == [("ann", "a"), ("ann", "b"), ("bo", "a")]
+
+
 def test_floats_too_large_to_be_exact_are_no_ids():
     with pytest.raises(InputError, match="lost digits"):
         read_likes(pd.DataFrame({"user": [2**60, 2**60 + 1, None], "item": ["a", "b", "c"]}))

@@ -49,6 +49,8 @@ PATH = [("ann", "bo"), ("bo", "cy")]
         "My friends\n\nfrom to\nann bo\nbo cy\n",
         "Friends\nuser\tfriend\nann\tbo\nbo\tcy\n",
         "User friends,exported today\nuser,friend\nann,bo\nbo,cy\n",
+        "Friends\t\n\t\nann\tbo\nbo\tcy\n",
+        "Our friends\nann,bo\nbo,cy\n",
         "sep=;\nuser;friend\nann;bo\nbo;cy\n",
         "user1,user2\nann,bo\nbo,cy\n",
         "id,user_a,user_b\n1,ann,bo\n2,bo,cy\n",

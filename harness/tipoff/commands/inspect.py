@@ -18,7 +18,7 @@ _NOTES = {
     "below_like_from": "ratings too low to be likes",
     "unrated_rows": "rows without a rating, which are no likes",
     "incomplete_rows": "rows with only one id, which is kept",
-    "title_lines": "lines above the header skipped",
+    "title_lines": "lines of title skipped",
     "comment_lines": "comments among the rows skipped",
     "rows_starting_with_hash": "rows that start with # read as data",
     "repeated_headers": "repeats of the header dropped",

@@ -62,11 +62,20 @@ def find_layout(lines: Sequence[str], columns: Columns, *, single: bool) -> Layo
             "name the columns with `columns`; if it is a row, give their positions",
             f"line {places[0] + 1}",
         )
+    titles = _lone_titles(rows, places) if width > 1 else 0
     # An id such as %C3%A9 may open the file.
     escaped = (at for at in hashed if re.match(r"%[0-9A-F]{2}", lines[at]))
-    return Layout(
-        separator, None, width, next(escaped, places[0]), ragged=any(1 < len(row) < width for row in rows)
-    )
+    ragged = any(1 < len(row) < width for row in rows)
+    return Layout(separator, None, width, next(escaped, places[titles]), titles, ragged)
+
+
+def _lone_titles(rows: _Rows, places: list[int]) -> int:
+    """How many lines of one cell open a file without a header, set off by a gap or by being phrases."""
+    count = next((index for index, row in enumerate(rows) if _filled(row) > 1), 0)
+    if count == 0 or places[count - 1] + 1 < places[count]:
+        return count
+    phrases = all(" " in "".join(row) for row in rows[:count])
+    return count if phrases and not any(" " in row[0] for row in rows[count:]) else 0
 
 
 def _width(rows: _Rows, separator: str) -> int:

@@ -65,7 +65,14 @@ def from_frame(frame: Any) -> Table:
     if not hasattr(frame, "__arrow_c_stream__"):
         raise Unreadable("expected a path or a data frame")
     table = pa.table(frame)
-    return Table(_names(table.column_names), table.num_columns, table.column, notes)
+    return Table(_names(table.column_names), table.num_columns, lambda at: _without_views(table[at]), notes)
+
+
+def _without_views(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Polars hands its text over as views, which few of Arrow's functions take."""
+    if pa.types.is_dictionary(cells.type) and pa.types.is_string_view(cells.type.value_type):
+        return cells.cast(pa.dictionary(cells.type.index_type, pa.large_string()))
+    return cells.cast(pa.large_string()) if pa.types.is_string_view(cells.type) else cells
 
 
 def _names(columns: list[Any]) -> list[str] | None:
