@@ -21,11 +21,11 @@ from tipoff_peer.personal.keys import Card, Seal
 from tipoff_peer.personal.links import checked_link
 
 
-def until(condition):
+def until(condition, pause=0.05):
     deadline = time.monotonic() + 60
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
+        time.sleep(pause)
     return result
 
 

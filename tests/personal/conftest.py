@@ -16,6 +16,8 @@ def broker(request, tmp_path):
         url, command = prepared.address.secret_url, prepared.command
     else:
         port, settings = private.free_port(), tmp_path / "mosquitto.conf"
+        (tmp_path / "acl").write_text("topic readwrite elsewhere/#\n")
+        asked = f"user root\n{asked.format(tmp_path)}"  # Started by root, it could not read this folder.
         settings.write_text(
             f"listener {port} 127.0.0.1\nallow_anonymous true\nset_tcp_nodelay true\n{asked}\n"
         )

@@ -3,6 +3,7 @@
 import random
 import shutil
 import subprocess
+from contextlib import contextmanager
 
 import pytest
 
@@ -76,32 +77,41 @@ def test_a_serving_peer_repairs_the_broker_by_itself(people, broker):
     assert bo.urls() == [URL]
 
 
-def test_sigkill_in_the_middle_of_an_exchange(people, broker, onlooker):
+def test_sigkill_in_the_middle_of_an_exchange(people, broker):
     ann, bo = people("ann bo")
     befriend(ann, bo)
     ann.share_all(links(1500))
-    dice = random.Random(1)
-    for person, column in [(ann, "sent"), (bo, "received"), (ann, "heard"), (bo, "received")]:
+
+    @contextmanager
+    def caught(person, progress):
+        """A `sync` that has got this far, and is killed on leaving."""
         with (
             subprocess.Popen(person.command("sync"), stdout=subprocess.DEVNULL) as process,
             person.home() as home,
         ):
-            before = home.value(f"SELECT {column} FROM contacts")
-            while process.poll() is None and home.value(f"SELECT {column} FROM contacts") == before:
-                onlooker.look()
-            for _ in range(dice.randrange(20)):
-                onlooker.look()
+            until(lambda: process.poll() is not None or home.value(progress), pause=0.002)
+            yield
             process.kill()
+
+    with caught(ann, "SELECT sent FROM contacts"), broker.killed():
+        pass
+    ann.sync()
+    for progress in ("SELECT received FROM contacts", "SELECT 1 FROM items"):
+        with caught(bo, progress):
+            pass
+    with caught(ann, "SELECT count(*) < 1500 FROM outbox"):
+        pass
     sync(ann, bo)
     assert bo.urls() == links(1500)
 
 
-@pytest.mark.parametrize("broker", ["max_queued_messages 50"], indirect=True)
+@pytest.mark.parametrize("broker", ["max_queued_messages 30"], indirect=True)
 def test_a_backlog_beyond_the_brokers_queue_and_the_window(people, monkeypatch):
     monkeypatch.setattr(mailbox, "WINDOW", 1300)
     ann, bo = people("ann bo")
     befriend(ann, bo)
-    ann.share_all(links(1310))
+    # Enough to fill the socket, which is when the newer Mosquittos start to drop.
+    ann.share_all(links(1310), title="\x01" * 300, note="\x01" * 1000)
     ann.sync()
     assert bo.sync()["tips"] == 1300
     sync(ann, bo)
@@ -114,7 +124,7 @@ def test_a_missing_page_is_waited_for_and_hides_nothing_else(people, onlooker):
     ann.share_all(links(20))
     ann.sync()
     onlooker.publish(next(topic for topic in onlooker.look() if topic.endswith("/page/0")), b"")
-    assert bo.sync()["tips"] == 12
+    assert {"tips": 12, "complete": False}.items() <= bo.sync().items()
     assert ann.sync()["unacknowledged"] == 20
     assert (bo.sync()["tips"], bo.urls()) == (8, links(20))
 
@@ -183,7 +193,7 @@ def test_whatever_the_broker_loses_or_brings_back_each_tip_shows_once(people, on
 
 @pytest.mark.parametrize(
     ("broker", "cause"),
-    [("message_size_limit 400", "does not keep"), ("acl_file /dev/null", "passes nothing on")],
+    [("message_size_limit 400", "does not keep"), ("acl_file {}/acl", "passes nothing on")],
     indirect=["broker"],
 )
 def test_a_broker_that_silently_discards_is_not_taken_for_success(people, cause, monkeypatch):

@@ -25,6 +25,8 @@ def inbox_lines(inbox: dict[str, Any]) -> Iterator[str]:
 
 def sync_lines(result: dict[str, Any]) -> Iterator[str]:
     yield "New tips: {tips:,}. Feed entries: {sampled:,}.".format(**result)
+    if not result["complete"]:
+        yield "The broker has lost some tips for you. They come when their sender next connects."
     yield from _traffic_lines(result)
     yield from (f"Cannot read {feed['url']}: {feed['trouble']}" for feed in result["failing_feeds"])
 

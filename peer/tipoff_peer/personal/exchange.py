@@ -47,6 +47,7 @@ async def sync(home: Home, *, all_feeds: bool = False) -> dict[str, Any]:
         "tips": exchange.intake.tips,
         "sampled": await sampling,
         "unacknowledged": home.value("SELECT count(*) FROM outbox"),
+        "complete": not exchange.missing,
         "dropped": dict(exchange.intake.dropped),
         "failing_feeds": [
             dict(row) for row in home.run("SELECT url, trouble FROM feeds WHERE trouble NOT NULL")
