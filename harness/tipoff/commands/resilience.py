@@ -27,12 +27,12 @@ import click
 @click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
 def command(columns: tuple[str, ...], out: Path | None, as_json: bool, **question: Any) -> None:
     """Find what failures leave of a network, and what lets an item reach its group."""
-    from tipoff.loading import parse_overrides
+    from tipoff.commands.inspect import parse_columns
     from tipoff.percolation import wording
     from tipoff.percolation.study import resilience
     from tipoff.sweeping.console import aligned
 
-    result = resilience(columns=parse_overrides(columns), **question)
+    result = resilience(columns=parse_columns(columns), **question)
     folder, summary = result.save(out), result.summary
     if as_json:
         click.echo(json.dumps(summary))

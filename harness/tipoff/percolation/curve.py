@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tipoff.arrays import Ints
+from tipoff.arrays import Ints, pair
 from tipoff.world import Graph
 
 INTERPRETED_WORK = 3_000_000
 """The users and link ends that plain Python gets through in the time that numba takes to start."""
-_ABSENT = -(2**31)
 
 
 class Curve(NamedTuple):
@@ -25,15 +24,30 @@ class Curve(NamedTuple):
 
 def percolate(graph: Graph, failing: Ints, *, compiled: bool) -> Curve:
     """`failing` lists all users, the first to fail first."""
-    users, rows = len(failing), graph.neighbours
-    order = np.ascontiguousarray(failing[::-1], np.int64)
+    users, links = len(failing), _links_in_order(graph, failing)
     if compiled:
-        curve = Curve(*np.zeros((3, users + 1), np.int64))
-        _compiled()(rows.starts, rows.values, order, np.full(users, _ABSENT, np.int32), *curve)
+        curve = Curve(
+            np.zeros(users + 1, np.int32), np.zeros(users + 1, np.int32), np.zeros(users + 1, np.int64)
+        )
+        _compiled()(links, np.full(users, -1, np.int32), *curve)
         return curve
     columns = [[0] * (users + 1) for _ in Curve._fields]
-    _join(rows.starts.tolist(), rows.values.tolist(), order.tolist(), [_ABSENT] * users, *columns)
+    _join(links.tolist(), [-1] * users, *columns)
     return Curve(*np.array(columns))
+
+
+def _links_in_order(graph: Graph, failing: Ints) -> Ints:
+    """Each edge as the turns at which its later and its earlier end come back, sorted.
+
+    Sorting costs far less than the cache misses of looking up each user's friends in a random order.
+    """
+    turns = np.empty(len(failing), np.int32)
+    turns[failing] = np.arange(len(failing), dtype=np.int32)[::-1]
+    own, other = np.repeat(turns, graph.degrees), turns.take(graph.neighbours.values)
+    later = np.flatnonzero(own > other)
+    links = pair(own.take(later), other.take(later))
+    links.sort()
+    return links
 
 
 @cache
@@ -44,21 +58,17 @@ def _compiled() -> Callable[..., None]:
     return kernel
 
 
-def _join(starts: Any, friends: Any, order: Any, parent: Any, giant: Any, orphans: Any, lead: Any) -> None:
+def _join(links: Any, parent: Any, giant: Any, orphans: Any, lead: Any) -> None:
     """Union-find, on lists or on arrays. A root's `parent` is minus the size of its component."""
-    largest = alone = total = 0
-    for step in range(len(order)):
-        root = order[step]
-        first, last = starts[root], starts[root + 1]
-        parent[root] = -1
-        size = 1
+    largest = alone = total = link = 0
+    for step in range(len(parent)):
+        root, size = step, 1
         alone += 1
         total += 1
-        for link in range(first, last):
-            other = friends[link]
+        while link < len(links) and links[link] >> 32 == step:
+            other = links[link] & 0xFFFFFFFF
             above = parent[other]
-            if above == _ABSENT:
-                continue
+            link += 1
             while above >= 0:
                 higher = parent[above]
                 if higher >= 0:

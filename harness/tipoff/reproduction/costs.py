@@ -10,6 +10,8 @@ from tipoff.sweeping.tables import COSTS, Record, Tables
 
 _USERS, _GROUPS, _ITEMS, _GROUP_ITEMS, _PERSONAL = 200, 4, 2000, 4, 8
 _SETTING = "ℓ = 4 groups of s = 50, η = 2,000 items, c = 4 of them per group, and r = |P(u)|/c = 3"
+_MOST = 0.9
+"""A target λ that leaves out the few who are cut off."""
 _CONNECTED = 16
 """A least degree at which a quarter of the users are nearly always connected among themselves."""
 
@@ -17,7 +19,7 @@ Means = dict[str, Record]
 
 
 def findings(effort: Effort) -> Iterator[Finding]:
-    def swept(protocol: str, repeats: int, key: str, values: list[Any]) -> Tables:
+    def swept(protocol: str, repeats: int, vary: dict[str, list[Any]]) -> Tables:
         scenario = {
             "seed": effort.seed,
             "network": {"users": _USERS}
@@ -31,20 +33,29 @@ def findings(effort: Effort) -> Iterator[Finding]:
             "protocol": {"kind": protocol},
             "workload": {"samplers": "one-at-a-time"},
         }
-        return sweep(scenario, {key: values}, repeats=repeats, jobs=effort.jobs).tables
+        return sweep(scenario, vary, together=[list(vary)], repeats=repeats, jobs=effort.jobs).tables
 
     def means(tables: Tables, point: int) -> Means:
         return {name: tables.mean(point, name) for name in (*COSTS, "explored")}
 
-    lists = swept("mailing-list", effort.of(300, 60), "tastes.items", [_ITEMS // 4, _ITEMS])
-    chatty = swept("mailing-list", effort.of(30, 6), "tastes.personal_items", [400])
-    polls = swept("polling", effort.of(60, 8), "tastes.personal_items", [_PERSONAL, 400])
-    mouths = swept("word-of-mouth", effort.of(16, 3), "network.min_degree", [1, _CONNECTED])
+    lists = swept("mailing-list", effort.of(300, 60), {"tastes.items": [_ITEMS // 4, _ITEMS]})
+    chatty = swept("mailing-list", effort.of(30, 6), {"tastes.personal_items": [400]})
+    polls = swept("polling", effort.of(100, 20), {"workload.target": [1.0, _MOST]})
+    chatty_polls = swept("polling", effort.of(10, 2), {"tastes.personal_items": [400]})
+    sparse = swept("word-of-mouth", effort.of(12, 3), {"network.min_degree": [1]})
+    denser: dict[str, list[Any]] = {
+        "network.min_degree": [_CONNECTED, _CONNECTED // 2],
+        "workload.target": [1.0, _MOST],
+    }
+    mouths = swept("word-of-mouth", effort.of(40, 8), denser)
     by_list, by_poll = means(lists, 1), means(polls, 0)
     yield from _mailing_list(by_list, lists)
     yield from _polling(by_poll)
-    yield _list_against_polling(by_list, by_poll, means(chatty, 0), means(polls, 1))
-    yield from _word_of_mouth(means(mouths, 0), means(mouths, 1), by_list, by_poll)
+    yield _list_against_polling(by_list, by_poll, means(chatty, 0), means(chatty_polls, 0))
+    yield _word_of_mouth(means(sparse, 0), means(mouths, 0))
+    yield _word_of_mouth_against_polling(
+        (means(sparse, 0), by_poll), (means(mouths, 0), by_poll), (means(mouths, 1), means(polls, 1))
+    )
 
 
 def _slack(mean: Record) -> float:
@@ -142,11 +153,10 @@ def _list_against_polling(lists: Means, polls: Means, chatty_lists: Means, chatt
     )
 
 
-def _word_of_mouth(sparse: Means, dense: Means, lists: Means, polls: Means) -> Iterator[Finding]:
+def _word_of_mouth(sparse: Means, dense: Means) -> Finding:
     # A random group of one user in ℓ has 1 + γ = ℓ.
     bound = _GROUPS * _ITEMS / _GROUP_ITEMS + _GROUPS * _USERS * (1 + _PERSONAL / _GROUP_ITEMS)
-    condition = "each group is connected within itself"
-    yield Finding(
+    return Finding(
         "word-of-mouth-samples",
         "Section 6",
         "Word of mouth needs at most ℓ(η/c + (1 + γ)·s·r) samples.",
@@ -156,26 +166,28 @@ def _word_of_mouth(sparse: Means, dense: Means, lists: Means, polls: Means) -> I
         f" {sparse['explored']['corrected']:,.0f} random draws; there were"
         f" {_measured(sparse['explored'])}.",
         [Case(_at_most(sparse["samples"], bound)), Case(_at_most(dense["samples"], bound), True)],
-        condition,
+        "each group is connected within itself",
     )
+
+
+def _word_of_mouth_against_polling(*pairs: tuple[Means, Means]) -> Finding:
+    """Each pair is word of mouth and polling: on a sparse graph, on a dense one, and between the two."""
+    (sparse, polls), (dense, _), (middling, most_polls) = pairs
     chart = Chart("", "per search")
-    protocols = {
-        "polling": polls,
-        "mailing list": lists,
-        "word of mouth": sparse,
-        "word of mouth, dense": dense,
-    }
-    for protocol, means in protocols.items():
+    series = {"polling": most_polls, f"word of mouth, degrees from {_CONNECTED // 2}": middling}
+    for protocol, means in series.items():
         mean, low, high = ([means[name][part] for name in COSTS] for part in ("mean", "low", "high"))
         chart.bars(COSTS, mean, protocol)
         chart.intervals(COSTS, low, high, protocol)
-    yield Finding(
+    return Finding(
         "word-of-mouth-beats-polling",
         "Section 7",
         "Word of mouth does better than polling in samples, messages and spam.",
-        f"Polling: {_costs(polls)}. Word of mouth at β = 1.6: {_costs(sparse)}. With degrees from"
-        f" {_CONNECTED}: {_costs(dense)}.",
-        [Case(_cheaper(sparse, polls)), Case(_cheaper(dense, polls), True)],
-        condition,
-        figures={"The cost of satisfying every user: means and 95% intervals.": chart},
+        f"To satisfy everybody, polling takes {_costs(polls)}; word of mouth at β = 1.6 takes"
+        f" {_costs(sparse)}, or with degrees from {_CONNECTED}, {_costs(dense)}. To satisfy {_MOST:.0%},"
+        f" polling takes {_costs(most_polls)}; word of mouth with degrees from {_CONNECTED // 2} takes"
+        f" {_costs(middling)}.",
+        [Case(_cheaper(*pair), pair is pairs[-1]) for pair in pairs],
+        f"the graph is just dense enough to connect a group, and λ = {_MOST} will do",
+        figures={f"The cost of satisfying {_MOST:.0%} of the users: means and 95% intervals.": chart},
     )

@@ -53,7 +53,7 @@ def results(tasks: Iterator[tuple[Run, Task]], luggage: Luggage, dask: Any) -> G
             packed = pickle.dumps(Parcel(files, luggage.data))
             parcel = client.submit(pickle.loads, packed, key=f"tipoff-inputs-{uuid.uuid4().hex}")
         running: dict[Any, Run] = {}
-        ended = as_completed()
+        ended = as_completed(loop=client.loop)
         while True:
             for run, task in itertools.islice(tasks, _MOST_IN_FLIGHT - len(running)):
                 # As bytes, or Dask would search the scenario for its own keys.
