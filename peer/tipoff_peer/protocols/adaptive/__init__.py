@@ -1,1 +1,5 @@
-"""Word of mouth that learns whom to listen to (section 7)."""
+"""Word of mouth that learns whom to listen to (section 7). docs/adaptive.md describes the design."""
+
+from tipoff_peer.protocols.adaptive.peer import Adaptive
+
+__all__ = ["Adaptive"]

@@ -10,11 +10,14 @@ from math import exp, fsum, log, sqrt
 from typing import Generic, Literal, TypeVar
 
 WINDOW = 30
-"""The verdicts kept per sender and per tag. Older ones are forgotten, so the model follows a changing taste."""
+"""The verdicts kept per sender and per tag. Forgetting the older ones follows a changing taste."""
 CAPACITY = 1024
 """The most senders kept, and the most tags. The one that was longest out of use goes first."""
 HISTORY = 2000
-_PRIOR_VERDICTS = 3.0
+_FULL = 1 << WINDOW
+_PRIOR_VERDICTS = 5.0
+_MEMORY = 0.99
+"""What is left of an old verdict's part in the usual rate after each new one."""
 
 Name = TypeVar("Name", bound=Hashable)
 
@@ -37,11 +40,18 @@ class _Windows(Generic[Name]):
     def __init__(self) -> None:
         self._bits: dict[Name, int] = {}
 
-    def add(self, name: Name, liked: bool) -> None:
-        bits = self._bits.pop(name, 1) << 1 | liked
-        self._bits[name] = bits if bits < 2 << WINDOW else bits & (1 << WINDOW) - 1 | 1 << WINDOW
-        if len(self._bits) > CAPACITY:
-            del self._bits[next(iter(self._bits))]
+    def add(self, names: Iterable[Name], liked: bool) -> None:
+        table = self._bits
+        for name in names:
+            bits = table.pop(name, 1) << 1 | liked
+            table[name] = bits if bits < 2 * _FULL else bits & _FULL - 1 | _FULL
+        while len(table) > CAPACITY:
+            del table[next(iter(table))]
+
+    def replace(self, name: Name, liked: int, tried: int) -> None:
+        self._bits.pop(name, None)
+        for turn in range(tried):  # Evenly mixed, so that forgetting keeps the rate.
+            self.add((name,), (turn + 1) * liked // tried > turn * liked // tried)
 
     def record(self, name: Name) -> tuple[int, int]:
         bits = self._bits.get(name, 1)
@@ -55,19 +65,40 @@ class Model(Generic[Name]):
         self._senders: _Windows[Name] = _Windows()
         self._tags: _Windows[Name] = _Windows()
         self._liked, self._tried = 0.0, 0.0
+        self.usual = 1 / 8
+        """The chance of liking a tip of which nothing is known."""
 
     def learn(self, senders: Iterable[Name], tags: Iterable[Name], liked: bool) -> None:
         """Take in one verdict. An item that the user found itself has no senders."""
-        for sender in senders:
-            self._senders.add(sender, liked)
-        for tag in tags:
-            self._tags.add(tag, liked)
-        self._liked = 0.995 * self._liked + liked
-        self._tried = 0.995 * self._tried + 1
+        self.credit(senders, tags, liked)
+        self._liked = _MEMORY * self._liked + liked
+        self._tried = _MEMORY * self._tried + 1
+        self.usual = (self._liked + 1) / (self._tried + 8)
+
+    def credit(self, senders: Iterable[Name], tags: Iterable[Name], liked: bool) -> None:
+        """Like `learn`, for a verdict that says nothing new about the usual rate, such as one on a repeat."""
+        self._senders.add(senders, liked)
+        if tags:
+            self._tags.add(tags, liked)
+
+    def assume(self, sender: Name, liked: int, tried: int) -> None:
+        """Take a record from elsewhere, such as an introduction, if it is longer than the user's own."""
+        kept = min(tried, WINDOW)
+        if kept > self.record(sender)[1]:
+            self._senders.replace(sender, round(liked * kept / tried), kept)
+
+    @property
+    def proven(self) -> float:
+        """A cautious `usual`: it starts at 0, and a few lucky tips do not raise it far."""
+        return self._liked / (self._tried + 16)
+
+    def chance(self, sender: Name) -> float:
+        """The score of a tip with no tags from this sender alone."""
+        return self._chance(*self._senders.record(sender))
 
     def score(self, senders: Iterable[Name], tags: Iterable[Name] = ()) -> float:
         """The chance of a like, between 0 and 1."""
-        odds = _log_odds(self._usual)
+        odds = _log_odds(self.usual)
         for windows, names in ((self._senders, senders), (self._tags, tags)):
             weights = [self._weight(*record) for record in map(windows.record, names) if record[1]]
             # Friends pass on the same items and tags overlap, so their evidence is far from independent.
@@ -86,13 +117,11 @@ class Model(Generic[Name]):
         """How many of this sender's latest tips the user liked, and out of how many."""
         return self._senders.record(sender)
 
-    @property
-    def _usual(self) -> float:
-        return (self._liked + 1) / (self._tried + 2)
+    def _chance(self, liked: int, tried: int) -> float:
+        return (liked + _PRIOR_VERDICTS * self.usual) / (tried + _PRIOR_VERDICTS)
 
     def _weight(self, liked: int, tried: int) -> float:
-        usual = self._usual
-        return _log_odds((liked + _PRIOR_VERDICTS * usual) / (tried + _PRIOR_VERDICTS)) - _log_odds(usual)
+        return _log_odds(self._chance(liked, tried)) - _log_odds(self.usual)
 
     def _evidence(
         self, about: Literal["sender", "tag"], name: Name, windows: _Windows[Name]

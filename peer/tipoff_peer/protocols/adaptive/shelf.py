@@ -1,0 +1,115 @@
+"""What a peer has liked, and who gets it: followers at once, and others when they ask to catch up."""
+
+from dataclasses import dataclass
+from itertools import chain, islice
+from math import sqrt
+
+from tipoff_peer.protocol import Kind, Protocol
+from tipoff_peer.protocols.adaptive.contacts import LEASE, Contact, Contacts
+from tipoff_peer.protocols.adaptive.memory import Seen, fingerprint
+from tipoff_peer.protocols.adaptive.model import Model
+from tipoff_peer.protocols.adaptive.notes import HOP, NOTHING, Card, Lead
+
+SHELF = 512
+"""The liked items kept for those who catch up."""
+CARDS = 24
+"""The cards kept to make introductions from."""
+CARD_LIKES = 128
+_BATCH = 32
+_LEADS = 4
+_LEAST_SIMILARITY = 0.15
+_PROBING_HEAT = 4 * HOP
+
+
+@dataclass(slots=True)
+class _Liked:
+    places: tuple[int, int]
+    heat: int
+    trail: tuple[int, ...]
+    holders: list[int]
+    """Who is known to have it. Nobody is sent it twice."""
+
+
+class Shelf:
+    def __init__(self, peer: Protocol, contacts: Contacts, model: Model[int]) -> None:
+        self._peer, self._contacts, self._model = peer, contacts, model
+        self._liked: dict[int, _Liked] = {}
+        self._cards: dict[int, tuple[int, ...]] = {}
+
+    @property
+    def latest(self) -> list[int]:
+        return list(islice(reversed(self._liked), CARD_LIKES))
+
+    def announce(
+        self, item: int, heat: int, trail: tuple[int, ...], holders: list[int], old: bool, audience: int
+    ) -> int:
+        """Tip off the followers whose limits allow it, and return how many were spared.
+
+        If fewer than `audience` hear of a young item, the likeliest strangers are probed with it too.
+        """
+        liked = self._liked[item] = _Liked(fingerprint(item), heat, trail, holders)
+        if len(self._liked) > SHELF:
+            del self._liked[next(iter(self._liked))]
+        told, strangers, spared = [], [], 0
+        for contact in self._contacts.by_user.values():
+            if contact.limit == NOTHING:
+                if not contact.may_tip:
+                    strangers.append(contact)
+            elif contact.user in holders or contact.unanswered >= LEASE:
+                continue
+            elif heat > contact.limit:
+                spared += 1
+            elif not (old and contact.seen and liked.places in contact.seen):
+                told.append(contact)
+        probed = []
+        if heat <= _PROBING_HEAT and len(told) < audience:
+            probed = [contact for contact in strangers if contact.user not in holders]
+            probed.sort(key=lambda contact: -self._model.chance(contact.user))
+            del probed[audience - len(told) :]
+        heat += len(told) + len(probed)
+        for kind, contacts in ((Kind.TIP, told), (Kind.PROBE, probed)):
+            for contact in contacts:
+                contact.unanswered += 1
+                holders.append(contact.user)
+                self._contacts.write(contact, kind, item, heat, trail)
+        return spared
+
+    def note_holders(self, item: int, users: list[int]) -> None:
+        if liked := self._liked.get(item):
+            liked.holders += [user for user in users if user not in liked.holders]
+
+    def catch_up(self, asker: Contact, card: Card, hopeful: bool) -> None:
+        """Send what the asker has missed, if its taste is like this user's, and name others like it."""
+        likes, seen = set(card.likes), Seen(card.seen)
+        asker.seen = seen
+        unseen = [item for item, liked in reversed(self._liked.items()) if liked.places not in seen]
+        shared = len(likes & self._liked.keys())
+        similarity = (shared + 0.5) / sqrt((len(self._liked) - len(unseen) + 2) * (len(likes) + 2))
+        missed = [item for item in unseen if asker.user not in self._liked[item].holders]
+        del missed[min(_BATCH, 4 + 5 * shared) if similarity >= _LEAST_SIMILARITY else 0 :]
+
+        leads = self._leads(asker.user, likes)
+        introductions = tuple(chain.from_iterable(leads))
+        for item in missed:
+            liked = self._liked[item]
+            liked.holders.append(asker.user)
+            self._contacts.write(asker, Kind.TIP, item, ~liked.heat, liked.trail + introductions)
+            introductions = ()
+        if introductions and (hopeful or leads[0].liked >= 0.6 * (len(likes) + 1)):
+            self._contacts.write(asker, Kind.INTRODUCE, rest=introductions)
+
+        self._cards[asker.user] = tuple(card.likes)
+        if len(self._cards) > CARDS:
+            del self._cards[next(iter(self._cards))]
+
+    def _leads(self, asker: int, likes: set[int]) -> list[Lead]:
+        """The holders of the cards most like the asker's, or failing that, any neighbour."""
+        self._cards.pop(asker, None)
+        matches = []
+        for user, card in self._cards.items():
+            if shared := len(likes.intersection(card)):
+                matches.append((shared / sqrt(len(card) + 2), Lead(user, shared, (shared + len(likes)) // 2)))
+        if matches:
+            return [lead for _, lead in sorted(matches, reverse=True)[:_LEADS]]
+        others = [user for user in self._peer.seat.neighbours if user != asker]
+        return [Lead(others[(self._peer.tick + asker) % len(others)], 0, 0)] if others else []
