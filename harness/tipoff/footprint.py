@@ -9,7 +9,16 @@ from typing import Self
 import numpy as np
 import psutil
 
-from tipoff.scenario import GraphFile, GroupTastes, MailingLists, ScaleFree, Scenario, Stream, TopicTastes
+from tipoff.scenario import (
+    GraphFile,
+    GroupTastes,
+    MailingLists,
+    ScaleFree,
+    Scenario,
+    Search,
+    Stream,
+    TopicTastes,
+)
 from tipoff.world import Graph, World
 from tipoff.world.build import DEFAULT_GROUPS, DEFAULT_USERS
 from tipoff_broker.errors import InputError
@@ -50,6 +59,8 @@ class Size:
     likers: float
     """Of the average item."""
     listed: float
+    found_items: float = 0
+    """Those that a file of finds names."""
 
     @classmethod
     def before_building(cls, scenario: Scenario) -> Self:
@@ -79,12 +90,17 @@ class Size:
         network, tastes, items = world.network, world.tastes, len(world.items)
         links = len((network.neighbours if isinstance(network, Graph) else network.joined).values)
         degree, likers = float(network.degrees.mean()), float(tastes.expected_likers.sum()) / max(1, items)
-        return cls(world.scenario, len(world.users), links, degree, items, likers, len(tastes.listed.values))
+        found = len(world.listed_finds.released) if world.listed_finds else 0
+        return cls(
+            world.scenario, len(world.users), links, degree, items, likers, len(tastes.listed.values), found
+        )
 
     @property
     def released(self) -> float:
         stream = self.scenario.workload
-        return min(self.items, stream.max_items or math.inf) if isinstance(stream, Stream) else 0
+        if not isinstance(stream, Stream):
+            return 0
+        return min(self.found_items if stream.finds else self.items, stream.max_items or math.inf)
 
     @property
     def finds(self) -> float:
@@ -94,28 +110,31 @@ class Size:
     @property
     def tries(self) -> float:
         """Roughly how many items a search has the users try."""
-        tastes, kind = self.scenario.tastes, self.scenario.protocol.kind
+        tastes, kind, search = self.scenario.tastes, self.scenario.protocol.kind, self.scenario.workload
         if not self.scenario.goal:
             return 0
         if not isinstance(tastes, GroupTastes) or self.scenario.goal == 1:
             return 5 * self.users
         alone, groups = tastes.items / tastes.group_items, tastes.groups or DEFAULT_GROUPS
         if kind == "polling":
-            return groups * alone + self.users * min(alone, 1.5 * groups * math.log(self.users + 1))
+            return groups * alone + self.users * min(alone, 0.5 * groups * math.log(self.users + 1))
         if isinstance(self.scenario.network, MailingLists):
-            return groups * alone + self.users * (1 + tastes.personal_items / tastes.group_items)
-        return self.users * alone / 3
+            together = isinstance(search, Search) and search.samplers == "all"
+            draws = alone + together * self.users / groups
+            liked = draws * (tastes.group_items + tastes.personal_items) / tastes.items
+            return groups * draws + self.users * min(liked, tastes.items)
+        return self.users * alone / 2
 
     @property
     def copies(self) -> float:
         """How many tips arrive, if each item reaches all who like it."""
         protocol = self.scenario.protocol
-        if protocol.kind == "polling":
+        if protocol.kind == "polling" or self.scenario.tastes is None:
             return 0
         if protocol.kind == "mailing-list":
             return self.finds * self.degree
         forwarders = self.likers + protocol.options.get("forward_disliked", 0) * (self.users - self.likers)
-        return float((self.released * forwarders if self.released else self.users) * self.degree)
+        return float((self.users if self.scenario.goal else self.released * forwarders) * self.degree)
 
     @property
     def records(self) -> float:
@@ -126,7 +145,7 @@ class Size:
         stream, network = self.scenario.workload, self.scenario.network
         ticks = self.released / stream.items_per_tick if isinstance(stream, Stream) else 0
         needs = {
-            f"{self.users:,.0f} users": self.users * (_PER_USER + _PER_PEER * (not compiled)),
+            "their counts": self.users * (_PER_USER + _PER_PEER * (not compiled)),
             f"{self.links / 2:,.0f} edges": self.links * _PER_LINK,
             f"{self.items:,.0f} items": self.items * _PER_ITEM + ticks * _PER_TICK,
             f"{self.listed:,.0f} listed likes": self.listed * _PER_LISTED_LIKE,
@@ -137,11 +156,12 @@ class Size:
             marks = min(self.tries * _PER_HASHED_MARK, self.users * self.items / 4)
             needs[f"some {self.tries:,.0f} samples"] = marks
         else:
-            # On a list every tip arrives. On a graph most may die out, and the run is cut short if they don't.
+            # On a graph most items may die out, and the run is cut short if they don't.
             certain = self.records - self.copies * (not isinstance(network, MailingLists))
             needs[f"some {certain:,.0f} event records"] = certain * _PER_RECORD
             advice = ". `--on sim` needs far less for the three classic protocols with no fault but kills"
-        require(sum(needs.values()), f"its {max(needs, key=needs.__getitem__)} and the rest", advice)
+        most = max(needs, key=needs.__getitem__)
+        require(sum(needs.values()), f"{self.users:,.0f} users, most of it for {most}", advice)
 
 
 def _scale_free(network: ScaleFree) -> tuple[float, float]:

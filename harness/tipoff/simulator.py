@@ -15,6 +15,9 @@ from tipoff_peer import Message, protocols
 from tipoff_peer.agent import Agent
 from tipoff_peer.records import ROW
 
+_ROWS_PER_TICK = 5
+"""What an empty tick costs, in time and in memory."""
+
 
 def simulate(world: World, monitor: Monitor, max_rows: int | None = None) -> Outcome:
     """A run whose records would pass `max_rows`, or the free memory, ends with its last whole tick."""
@@ -24,11 +27,12 @@ def simulate(world: World, monitor: Monitor, max_rows: int | None = None) -> Out
     post, records, goal = clock.post, bytearray(), scenario.goal
     budget = record_budget_bytes() // ROW.size if max_rows is None else max_rows
     agents: dict[int, Agent] = {}
+    degree = world.network.degrees.item
     trouble = None
     with _no_cycle_collection():
         while clock.busy and not (trouble := clock.overrun or monitor.stop_reason):
             tick, recorded = clock.tick, len(records)
-            room = budget - recorded // ROW.size
+            room = budget - recorded // ROW.size - _ROWS_PER_TICK * tick
             clock.faults.advance(tick)
             cues = clock.cues()
             inboxes, finds, explorers = cues.inboxes, cues.finds, cues.explorers
@@ -42,7 +46,7 @@ def simulate(world: World, monitor: Monitor, max_rows: int | None = None) -> Out
                     told, sent = mail
                     if told:
                         # One tick of a long list can fill the memory, so copies count as they are posted.
-                        room -= len(told) * int(world.network.degrees[user])
+                        room -= len(told) * degree(user)
                         if room < 0:
                             break
                         post.tell(user, told)
@@ -56,6 +60,7 @@ def simulate(world: World, monitor: Monitor, max_rows: int | None = None) -> Out
                 break
             clock.close_tick()
             monitor.update(clock.tick, records, len(clock.faults.down))
+        agents.clear()  # Or the collector's first act would be to scan them all.
     return Outcome(np.frombuffer(records, RECORD), clock.tick, clock.faults, [trouble] if trouble else [])
 
 

@@ -9,17 +9,19 @@ from typing import NamedTuple
 
 from tipoff.arrays import Array
 from tipoff.compiled import ledger as column
-from tipoff.compiled.jit import add_shared, inlined, kernel
-from tipoff.compiled.likes import LIKES, Likes, mark_likers, unmark_likers
+from tipoff.compiled.jit import inlined, kernel
+from tipoff.compiled.likes import LANES, Likes, mark_likers
+from tipoff.compiled.machine import add_shared, prefetch
 from tipoff_peer import rules
 
-# A user's cell holds `LIKES` and these flags, and above them the number of copies that it has got.
-FOUND = 2
-CLOSED = 4
+# A user's cell holds its likes of the items in hand, then these flags, then how many copies it has got.
+FOUND = 1 << LANES
+CLOSED = 2 << LANES
 """Has heard of the item, or announced it."""
-SPENT = 8
+SPENT = 4 << LANES
 """Its tip has been read. Whoever tells later heard it, so what comes now is an echo."""
-_FLAG_BITS = 4
+_LIKES = FOUND - 1
+_FLAG_BITS = LANES + 3
 _COPY = 1 << _FLAG_BITS
 MAX_DEGREE = (1 << 31 - _FLAG_BITS) - 1
 
@@ -27,6 +29,8 @@ BATCH = 2048
 """Recipients gathered before any is visited."""
 STRIDE = 8
 """A row up to this long is copied with no loop, along with whatever follows it."""
+AHEAD = 32
+"""How many users ahead memory is asked for. The lists of users have this much to spare at their ends."""
 
 
 class Spread(NamedTuple):
@@ -67,32 +71,38 @@ class Desk(NamedTuple):
 
 @kernel
 def run_items(
-    spread: Spread, likes: Likes, desk: Desk, bounds: Array, ticks: Array, finders: Array, items: Array
+    spread: Spread, likes: Likes, desk: Desk, items: Array, ticks: Array, bounds: Array, finders: Array
 ) -> tuple[int, int, int]:
-    """Run the items whose finds begin at `bounds`. Returns the last tick, and the repeated tries and tells."""
+    """Item n is found at `ticks[n]` by the finders between `bounds[n]` and the next.
+
+    Returns the last tick, and the numbers of repeated tries and tells.
+    """
     last_tick = tried_twice = told_twice = 0
-    for turn in range(len(bounds) - 1):
-        item, tick = items[bounds[turn]], ticks[bounds[turn]]
-        own = finders[bounds[turn] : bounds[turn + 1]]
-        mark_likers(likes, item, desk.cells, desk.wanted)
-        first, tellers, listeners = 0, _find(spread, desk, own, tick), 0
+    for turn in range(len(items)):
+        lane, tick, key = turn % LANES, ticks[turn], likes.item_keys[items[turn]]
+        in_hand = items[turn - lane : turn - lane + LANES]
+        if not lane:
+            mark_likers(likes, in_hand, desk.cells, desk.wanted, True)
+        like, own = 1 << lane, finders[bounds[turn] : bounds[turn + 1]]
+        first, tellers, listeners = 0, _find(spread, desk, own, like, tick), 0
         last_tick = max(last_tick, tick)
         while first < tellers:
-            news, awaited = _deliver(spread, desk, first, tellers, tick)
+            news, awaited = _deliver(spread, desk, first, tellers, like, tick)
             tick += 1
             last_tick = max(last_tick, tick * awaited)
             first = tellers
-            tellers, listeners = _decide(spread, desk, news, tellers, listeners, likes.item_keys[item], tick)
-        tried, told = _book(desk, tellers, listeners)
+            tellers, listeners = _decide(spread, desk, news, tellers, listeners, like, key, tick)
+        tried, told = _book(desk, tellers, listeners, like)
         tried_twice, told_twice = tried_twice + tried, told_twice + told
         for user in own:
-            desk.cells[user] = 0
-        unmark_likers(likes, item, desk.cells)
+            desk.cells[user] &= _LIKES
+        if lane == len(in_hand) - 1:
+            mark_likers(likes, in_hand, desk.cells, desk.wanted, False)
     return last_tick, tried_twice, told_twice
 
 
 @inlined
-def _find(spread: Spread, desk: Desk, finders: Array, tick: int) -> int:
+def _find(spread: Spread, desk: Desk, finders: Array, like: int, tick: int) -> int:
     tellers = 0
     for user in finders:
         if spread.deaths[user] > tick:
@@ -100,7 +110,7 @@ def _find(spread: Spread, desk: Desk, finders: Array, tick: int) -> int:
             desk.by_tick[tick, column.EXPLORED] += 1
             cell = desk.cells[user]
             desk.cells[user] = cell | FOUND
-            if not cell & FOUND and rules.announces(cell & LIKES):
+            if not cell & FOUND and rules.announces(cell & like != 0):
                 desk.cells[user] |= CLOSED
                 desk.wanted[user] -= 1
                 desk.tellers[tellers], desk.sent[tellers] = user, 0
@@ -109,12 +119,14 @@ def _find(spread: Spread, desk: Desk, finders: Array, tick: int) -> int:
 
 
 @inlined
-def _deliver(spread: Spread, desk: Desk, first: int, last: int, tick: int) -> tuple[int, bool]:
-    """Carry the tips told at `tick`. Returns how many users first hear, and if any recipient was alive then."""
+def _deliver(spread: Spread, desk: Desk, first: int, last: int, like: int, tick: int) -> tuple[int, bool]:
+    """Carry the tips told at `tick`. Returns how many first hear, and if any recipient was alive then."""
     recipients, neighbours = desk.recipients, spread.neighbours
     gathered = news = messages = 0
     awaited = False
     for place in range(first, last):
+        prefetch(spread.starts, desk.tellers[place + AHEAD])
+        prefetch(neighbours, spread.starts[desk.tellers[place + AHEAD // 2]])
         user = desk.tellers[place]
         start, end = spread.starts[user], spread.starts[user + 1]
         desk.sent[place] += end - start
@@ -141,7 +153,7 @@ def _deliver(spread: Spread, desk: Desk, first: int, last: int, tick: int) -> tu
             gathered += end - start
             awaited |= end > start
         if gathered >= BATCH or place == last - 1:
-            news, gathered = _visit(desk, gathered, news, tick + 1), 0
+            news, gathered = _visit(desk, gathered, news, like, tick + 1), 0
     desk.by_tick[tick, column.MESSAGES] += messages
     for place in range(first, last):
         cell = desk.cells[desk.tellers[place]]
@@ -151,16 +163,17 @@ def _deliver(spread: Spread, desk: Desk, first: int, last: int, tick: int) -> tu
 
 
 @inlined
-def _visit(desk: Desk, gathered: int, news: int, tick: int) -> int:
+def _visit(desk: Desk, gathered: int, news: int, like: int, tick: int) -> int:
     echoes = spam = 0
     for place in range(gathered):
+        prefetch(desk.cells, desk.recipients[place + AHEAD])
         user = desk.recipients[place]
         cell = desk.cells[user]
         desk.cells[user] = (cell + _COPY) | CLOSED
         desk.news[news] = user
         news += cell & CLOSED == 0
         echoes += cell & SPENT != 0
-        spam += cell & (SPENT | LIKES) == 0
+        spam += cell & (SPENT | like) == 0
     desk.by_tick[tick, column.RECEIVED] += gathered - echoes
     desk.by_tick[tick, column.ECHOES] += echoes
     desk.by_tick[tick, column.SPAM] += spam
@@ -169,20 +182,22 @@ def _visit(desk: Desk, gathered: int, news: int, tick: int) -> int:
 
 @inlined
 def _decide(
-    spread: Spread, desk: Desk, news: int, tellers: int, listeners: int, item_key: int, tick: int
+    spread: Spread, desk: Desk, news: int, tellers: int, listeners: int, like: int, item_key: int, tick: int
 ) -> tuple[int, int]:
     """Sort those who have just heard into tellers and listeners."""
     suggested = delivered = 0
     chance = spread.forward_disliked
     for place in range(news):
+        prefetch(desk.cells, desk.news[place + AHEAD])
         user = desk.news[place]
         cell = desk.cells[user]
         suggested += cell & FOUND == 0
-        delivered += cell & LIKES
+        liked = cell & like != 0
+        delivered += liked
         if chance:
-            tells = rules.forwards(cell & LIKES, spread.forward_streams[user], item_key, chance)
+            tells = rules.forwards(liked, spread.forward_streams[user], item_key, chance)
         else:  # With the constant, the compiler drops the coin and its branch.
-            tells = rules.forwards(cell & LIKES, 0, item_key, 0.0) & spread.relays
+            tells = rules.forwards(liked, 0, item_key, 0.0) & spread.relays
         desk.tellers[tellers] = desk.listeners[listeners] = user
         desk.sent[tellers] = -(cell >> _FLAG_BITS)  # Those from whom it heard get only an echo.
         tellers += tells
@@ -193,28 +208,36 @@ def _decide(
 
 
 @inlined
-def _book(desk: Desk, tellers: int, listeners: int) -> tuple[int, int]:
+def _book(desk: Desk, tellers: int, listeners: int, like: int) -> tuple[int, int]:
     """Move the cells into the users' counts. A cell that is empty already shows a user listed twice."""
     tried_twice = told_twice = 0
     for place in range(tellers):
+        _expect(desk, desk.tellers[place + AHEAD])
         user = desk.tellers[place]
         cell = desk.cells[user]
-        told_twice += _book_receipts(desk, user, desk.read[place])
+        told_twice += _book_receipts(desk, user, like, desk.read[place])
         desk.by_user[user, column.ECHOES] += cell >> _FLAG_BITS
         desk.by_user[user, column.MESSAGES] += desk.sent[place]
         desk.by_user[user, column.TELLS] += 1
     for place in range(listeners):
+        _expect(desk, desk.listeners[place + AHEAD])
         user = desk.listeners[place]
-        tried_twice += _book_receipts(desk, user, desk.cells[user] >> _FLAG_BITS)
+        tried_twice += _book_receipts(desk, user, like, desk.cells[user] >> _FLAG_BITS)
     return tried_twice, told_twice
 
 
 @inlined
-def _book_receipts(desk: Desk, user: int, copies: int) -> bool:
+def _expect(desk: Desk, user: int) -> None:
+    prefetch(desk.cells, user)
+    prefetch(desk.by_user, user)
+
+
+@inlined
+def _book_receipts(desk: Desk, user: int, like: int, copies: int) -> bool:
     cell = desk.cells[user]
-    desk.cells[user] = 0
+    desk.cells[user] = cell & _LIKES
     desk.by_user[user, column.SUGGESTED] += cell & FOUND == 0
-    desk.by_user[user, column.DELIVERED] += cell & (FOUND | LIKES) == LIKES
+    desk.by_user[user, column.DELIVERED] += cell & (FOUND | like) == like
     desk.by_user[user, column.RECEIVED] += copies
-    desk.by_user[user, column.SPAM] += copies * (cell & LIKES == 0)
-    return bool(cell == 0)
+    desk.by_user[user, column.SPAM] += copies * (cell & like == 0)
+    return bool(cell <= _LIKES)

@@ -11,7 +11,7 @@ from tipoff.compiled import cascade
 from tipoff.compiled import ledger as column
 from tipoff.compiled.cascade import Desk, Spread
 from tipoff.compiled.ledger import COLUMNS, Ledger
-from tipoff.compiled.likes import Likes
+from tipoff.compiled.likes import LANES, Likes
 from tipoff.compiled.setting import Setting
 from tipoff.footprint import free_bytes
 from tipoff.world import Graph
@@ -19,6 +19,7 @@ from tipoff_peer import rules
 
 _DESK_COLUMNS = column.TELLS + 1
 _DESK_BYTES_PER_USER = 100
+_MERGED_USERS = 8192
 _HELPING_SECONDS = 0.02
 """How long a thread stays in the kernel: short enough to share the items evenly and to notice a stop."""
 
@@ -34,16 +35,17 @@ class Cascades:
             np.zeros((COLUMNS, len(world.users)), np.int64),
         )
         self._max_degree = int(graph.degrees.max())
-        self._finds = setting.finds
-        self._bounds = np.append(np.flatnonzero(run_starts(world.finds.items)), len(world.finds.items))
+        ticks, self._finders, items = setting.finds
+        firsts = np.flatnonzero(run_starts(items))
+        self._items, self._ticks, self._bounds = items[firsts], ticks[firsts], np.append(firsts, len(items))
         self._lock = Lock()
         self._taken = self._last_tick = self._tried_twice = self._told_twice = 0
         self._desks: list[Desk] = []
 
     def run(self) -> Ledger:
-        setting, items, by_user = self._setting, len(self._bounds) - 1, self._spread.by_user
+        setting, items, by_user = self._setting, len(self._items), self._spread.by_user
         room = free_bytes() // 2 // (_DESK_BYTES_PER_USER * by_user.shape[1])
-        setting.threads = max(1, min(setting.threads, items, room))
+        setting.threads = max(1, min(setting.threads, -(-items // LANES), room))
         self._desks = [self._desk(items) for _ in range(setting.threads)]
         with ThreadPoolExecutor(setting.threads) as pool:
             list(pool.map(self._work, self._desks))
@@ -51,7 +53,9 @@ class Cascades:
         while self._desks:
             desk = self._desks.pop()
             by_tick += desk.by_tick[: len(by_tick)]
-            by_user[:_DESK_COLUMNS] += desk.by_user[:, :_DESK_COLUMNS].T
+            for first in range(0, len(desk.cells), _MERGED_USERS):  # Transposing is quick within the cache.
+                block = slice(first, first + _MERGED_USERS)
+                by_user[:_DESK_COLUMNS, block] += desk.by_user[block, :_DESK_COLUMNS].T
             by_user[column.WANTED] += desk.wanted
         stopped = setting.monitor.stop_reason if self._taken < items else None
         return Ledger(by_tick, by_user, self._tried_twice, self._told_twice, stopped)
@@ -62,36 +66,43 @@ class Cascades:
         counter = np.int32 if items * self._max_degree < 2**31 else np.int64
         return Desk(
             cells=np.zeros(users, np.int32),
-            recipients=np.empty(cascade.BATCH + cascade.STRIDE + self._max_degree, np.uint32),
-            news=np.empty(users + 1, np.uint32),
-            listeners=np.empty(users + 1, np.uint32),
-            tellers=np.empty(users + 1, np.uint32),
+            recipients=np.zeros(cascade.BATCH + cascade.STRIDE + cascade.AHEAD + self._max_degree, np.uint32),
+            news=np.zeros(users + cascade.AHEAD, np.uint32),
+            listeners=np.zeros(users + cascade.AHEAD, np.uint32),
+            tellers=np.zeros(users + cascade.AHEAD, np.uint32),
             sent=np.empty(users + 1, np.int32),
             read=np.empty(users + 1, np.int32),
             wanted=np.zeros(users, np.int32),
-            by_user=np.zeros((users, _DESK_COLUMNS), counter),
-            by_tick=np.zeros((int(self._finds[0].max(initial=0)) + users + 2, COLUMNS), np.int64),
+            by_user=_aligned(users, counter),
+            by_tick=np.zeros((int(self._ticks[-1]) + users + 2, COLUMNS), np.int64),
         )
 
     def _work(self, desk: Desk) -> None:
-        helping = 1
-        while len(bounds := self._take(helping)) > 1:
+        helping = LANES
+        while (turns := self._take(helping)).start < min(turns.stop, len(self._items)):
             started = time.perf_counter()
-            last_tick, tried, told = cascade.run_items(self._spread, self._likes, desk, bounds, *self._finds)
+            finds = self._items[turns], self._ticks[turns], self._bounds[turns.start :], self._finders
+            last_tick, tried, told = cascade.run_items(self._spread, self._likes, desk, *finds)
             quick = time.perf_counter() - started < _HELPING_SECONDS
-            helping = min(2 * helping, 256) if quick else max(1, helping // 2)
+            helping = min(2 * helping, 32 * LANES) if quick else max(LANES, helping // 2)
             with self._lock:
                 self._last_tick = max(self._last_tick, last_tick)
                 self._tried_twice += tried
                 self._told_twice += told
                 self._setting.report(self._last_tick, self._totals)
 
-    def _take(self, items: int) -> Array:
+    def _take(self, items: int) -> slice:
         with self._lock:
             first = self._taken
             self._taken += 0 if self._setting.monitor.stop_reason else items
-            return self._bounds[first : self._taken + 1]
+            return slice(first, self._taken)
 
     def _totals(self) -> Array:
         totals: Array = np.sum([desk.by_tick[: self._last_tick + 1].sum(axis=0) for desk in self._desks], 0)
         return totals
+
+
+def _aligned(users: int, counter: type) -> Array:
+    """Rows of eight counts, none of which straddles two cache lines."""
+    flat: Array = np.zeros(8 * users + 16, counter)
+    return flat[-flat.ctypes.data % 64 // flat.itemsize :][: 8 * users].reshape(users, 8)

@@ -6,13 +6,16 @@ from functools import cache
 from tipoff.arrays import Array
 from tipoff.compiled import polls, tips
 from tipoff.compiled.jit import inlined, kernel
-from tipoff.compiled.marks import has_room
+from tipoff.compiled.ledger import EXPLORED
+from tipoff.compiled.machine import prefetch
+from tipoff.compiled.marks import expect_mark, has_room
 from tipoff.compiled.shard import (
     LAST_TICK,
+    LETTERS_NEEDED,
+    MARKS_NEEDED,
     MET,
     POSTED,
     QUEUE_IS_STALE,
-    ROOM_NEEDED,
     WAITING,
     Shard,
     Town,
@@ -23,6 +26,7 @@ from tipoff_peer import draws, rules
 
 INBOX = 64
 """With more letters than this the kernel hands back, so that they can be sorted into bundles."""
+_AHEAD = 8
 
 RunTicks = Callable[[Town, Shard, Array, Array, int, int, bool, int, int], int]
 
@@ -44,7 +48,7 @@ def ticker(polling: bool) -> RunTicks:
     ) -> int:
         """Run the ticks from `first` while they have work, and return the tick that is next.
 
-        The last one's letters stay in the outbox. If there is no room for the first, `ROOM_NEEDED` says how much.
+        The last one's letters stay in the outbox. If the first lacks room, the registers say how much.
         """
         registers, row = shard.registers, first_at_least(town.find_ticks, first)
         for tick in range(first, end):
@@ -57,10 +61,10 @@ def ticker(polling: bool) -> RunTicks:
                 for letter in range(len(mail)):
                     for field in range(3):
                         mail[letter, field] = shard.outbox[letter, field]
-            room = finds + (polls.visits(town, mail) if polling else tips.visits(town, mail))
-            room += searching * (1 if town.in_turns else registers[WAITING])
-            if room > len(shard.outbox) or not has_room(shard.marks, room):
-                registers[ROOM_NEEDED] = room
+            tries = finds + searching * (1 if town.in_turns else registers[WAITING])
+            marks, letters = (len(mail), len(mail)) if polling else tips.room_for(town, mail)
+            if tries + letters > len(shard.outbox) or not has_room(shard.marks, tries + marks):
+                registers[MARKS_NEEDED], registers[LETTERS_NEEDED] = tries + marks, tries + letters
                 return tick
             registers[POSTED], line = 0, tick - first + 1
 
@@ -79,6 +83,8 @@ def ticker(polling: bool) -> RunTicks:
                     if not shard.first_user <= user < shard.end_user or town.deaths[user] <= tick:
                         continue
                 else:
+                    if explorers[0] + turn + 2 * _AHEAD < explorers[1]:
+                        _expect(town, shard, explorers[0] + turn, tick)
                     user = shard.queue[explorers[0] + turn]
                     item = rules.explored_item(town.explore_streams[user], tick, shard.marks.items)
                 if polling:
@@ -89,6 +95,17 @@ def ticker(polling: bool) -> RunTicks:
         return end
 
     return kernel(run_ticks)
+
+
+@inlined
+def _expect(town: Town, shard: Shard, place: int, tick: int) -> None:
+    """Ask for the memory of the explorers further down the queue. Waiting for it is most of the work."""
+    near, far = shard.queue[place + _AHEAD], shard.queue[place + 2 * _AHEAD]
+    prefetch(town.explore_streams, far)
+    prefetch(town.likes.listed_starts, far)
+    prefetch(town.by_user[EXPLORED], far)
+    prefetch(town.likes.listed, town.likes.listed_starts[near])
+    expect_mark(shard.marks, near, rules.explored_item(town.explore_streams[near], tick, shard.marks.items))
 
 
 @inlined

@@ -1,33 +1,49 @@
-"""From a world to its counts."""
+"""A compiled run, with its opening run again by the protocol classes: for the records, and as a check."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
-from tipoff.compiled.cascade import MAX_DEGREE
-from tipoff.compiled.cascades import Cascades
-from tipoff.compiled.rounds import Rounds
+from tipoff.compiled.counted import counted
 from tipoff.compiled.setting import Setting
 from tipoff.counting.checks import Check
-from tipoff.counting.tally import Tally
-from tipoff.outcome import RECORD, Outcome
+from tipoff.counting.tally import COUNTS, Tally
+from tipoff.outcome import Outcome
 from tipoff.progress import Monitor
-from tipoff.world import Graph, World
+from tipoff.simulator import simulate
+from tipoff.summary import judge
+from tipoff.world import World
+
+OPENING_ITEMS, OPENING_RECORDS = 5, 100_000
 
 
 def run_compiled(world: World, monitor: Monitor) -> tuple[Outcome, Tally, list[Check]]:
-    """As `engines.simulated`, for a scenario that this engine covers. The outcome has no records."""
-    setting, network = Setting(world, monitor), world.network
-    independent = len(world.finds.items) and not setting.polling
-    if independent and isinstance(network, Graph) and network.degrees.max() <= MAX_DEGREE:
-        ledger = Cascades(setting, network).run()
-    else:
-        ledger = Rounds(setting).run()
-    ticks = len(ledger.ticks)
-    outcome = Outcome(
-        np.zeros(0, RECORD),
-        ticks,
-        setting.faults(ticks),
-        [ledger.stopped] if ledger.stopped else [],
-        details={"engine": "compiled", "threads": setting.threads},
-    )
-    checks = ledger.checks(world, setting.deaths < ticks, setting.polling)
-    return outcome, ledger.tally(setting.polling), checks
+    """As `engines.simulated`, for a scenario that this engine covers."""
+    setting = Setting(world, monitor)
+    outcome, tally, checks = counted(setting)
+    outcome.details["recorded"] = "nothing"
+    items = world.finds.released[:OPENING_ITEMS]
+    if outcome.outstanding or (not len(items) and len(world.users) > OPENING_RECORDS):
+        return outcome, tally, checks
+
+    # A stream's items do not affect each other, so a few can run by themselves.
+    alone = setting.only(items) if len(items) else None
+    world = alone.world if alone else world
+    opening = simulate(world, Monitor(), OPENING_RECORDS)
+    if opening.ticks:
+        what = f"the first {len(items)} items" if alone else "every item"
+        outcome.records = opening.records
+        outcome.details["recorded"] = what + f", up to tick {opening.ticks - 1}" * bool(opening.outstanding)
+        wrong = sorted(_differences(counted(alone)[1] if alone else tally, judge(world, opening)[0], opening))
+        checks.append(Check("agrees-with-classes", len(wrong), wrong[0][1] if wrong else None))
+    return outcome, tally, checks
+
+
+def _differences(compiled: Tally, classes: Tally, opening: Outcome) -> Iterator[tuple[int, str]]:
+    for name in COUNTS:
+        if opening.outstanding and name in ("undeliverable", "lost"):
+            continue  # Whether mail goes unread is not known while it is in flight.
+        ours = np.pad(compiled.ticks[name], (0, opening.ticks))[: opening.ticks]
+        theirs = classes.ticks[name]
+        for tick in np.flatnonzero(ours != theirs).tolist():
+            yield tick, f"at tick {tick}, {name} is {ours[tick]} here and {theirs[tick]} by the classes"

@@ -11,8 +11,7 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
-from numba.core import cgutils
-from numba.extending import lower_builtin, overload, register_jitable, type_callable
+from numba.extending import overload, register_jitable
 
 from tipoff.world import tastes
 from tipoff_broker.errors import InputError
@@ -66,23 +65,6 @@ def _mix_unsigned(bits: Any) -> Any:
 
 
 overload(draws.mix, strict=False, jit_options={"forceinline": True, **_OPTIONS})(_mix_unsigned)
-
-
-def add_shared(counts: Any, index: int, amount: int) -> None:
-    """Add to an int64 that other threads may be adding to."""
-    counts[index] += amount
-
-
-def _add_atomically(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    index, amount = (context.cast(builder, arguments[n], signature.args[n], numba.int64) for n in (1, 2))
-    counts = context.make_array(signature.args[0])(context, builder, arguments[0])
-    place = cgutils.get_item_pointer(context, builder, signature.args[0], counts, [index])
-    builder.atomic_rmw("add", place, amount, "monotonic")
-    return context.get_dummy_value()
-
-
-type_callable(add_shared)(lambda context: lambda counts, index, amount: numba.none)
-lower_builtin(add_shared, numba.types.Array, numba.types.Integer, numba.types.Integer)(_add_atomically)
 
 
 def cores() -> int:

@@ -1,6 +1,6 @@
 """The counts as the kernels keep them, and the invariants that they must satisfy.
 
-Senders and receivers write separate entries, so each side is checked against the other and against the network.
+Senders and receivers write separate entries, so each side is checked against the other and the network.
 """
 
 from dataclasses import dataclass

@@ -9,8 +9,9 @@ from tipoff.compiled.jit import inlined, kernel
 from tipoff.world import Tastes
 from tipoff.world.tastes import NO_GROUP, coin_verdict
 
-LIKES = 1
-"""What `mark_likers` writes."""
+LANES = 8
+"""How many items `mark_likers` takes at once, so that the users' streams come from memory once for all."""
+_BLOCK_USERS = 1024
 
 
 class Likes(NamedTuple):
@@ -61,46 +62,50 @@ def verdict_of(likes: Likes, user: int, item: int) -> int:
 
 
 @inlined
-def _sweeps(likes: Likes, group: int) -> bool:
-    """Whether to toss every user's coin, which vectorises, or only those of the group's members."""
+def _sweeps(likes: Likes, item: int) -> bool:
+    """Whether to toss every user's coin, which vectorises, and not only those of the group's members."""
+    group = likes.item_group[item]
+    if group == NO_GROUP:
+        return False
     members = likes.member_starts[group + 1] - likes.member_starts[group]
     return bool(likes.outside > 0 or 8 * members > len(likes.streams))
 
 
-@inlined
-def mark_likers(likes: Likes, item: int, cells: Array, wanted: Array) -> None:
-    """In `cells`, all zero, write `LIKES` for each liker, and add one to its `wanted`."""
-    group, key = likes.item_group[item], likes.item_keys[item]
-    if group != NO_GROUP and _sweeps(likes, group):
-        for user in range(len(cells)):
-            liked = _by_rule(likes, user, group, key) > 0
-            cells[user] = liked
-            wanted[user] += liked
-    elif group != NO_GROUP:
-        for user in likes.members[likes.member_starts[group] : likes.member_starts[group + 1]]:
-            liked = _by_rule(likes, user, group, key) > 0
-            cells[user] = liked
-            wanted[user] += liked
-    for user in likes.listed[likes.listed_starts[item] : likes.listed_starts[item + 1]]:
-        wanted[user] += LIKES - cells[user]
-        cells[user] = LIKES
-
-
-@inlined
-def unmark_likers(likes: Likes, item: int, cells: Array) -> None:
-    group = likes.item_group[item]
-    if group != NO_GROUP and _sweeps(likes, group):
-        for user in range(len(cells)):
-            cells[user] = 0
-    elif group != NO_GROUP:
-        for user in likes.members[likes.member_starts[group] : likes.member_starts[group + 1]]:
-            cells[user] = 0
-    for user in likes.listed[likes.listed_starts[item] : likes.listed_starts[item + 1]]:
-        cells[user] = 0
-
-
 @kernel
-def count_likes(likes: Likes, items: Array, cells: Array, wanted: Array) -> None:
-    for item in items:
-        mark_likers(likes, item, cells, wanted)
-        unmark_likers(likes, item, cells)
+def mark_likers(likes: Likes, items: Array, cells: Array, wanted: Array, on: bool) -> None:
+    """Set bit n in the cell of each liker of item n, and add to its `wanted`; or clear the bits again."""
+    swept = 0
+    for lane in range(len(items)):
+        item = items[lane]
+        swept |= _sweeps(likes, item) << lane
+        group, key = likes.item_group[item], likes.item_keys[item]
+        if group == NO_GROUP:
+            users = likes.listed[likes.listed_starts[item] : likes.listed_starts[item + 1]]
+        elif not swept >> lane:
+            users = likes.members[likes.member_starts[group] : likes.member_starts[group + 1]]
+        else:
+            continue
+        for user in users:
+            liked = on and (group == NO_GROUP or _by_rule(likes, user, group, key) > 0)
+            cells[user] = cells[user] * on | liked << lane
+            wanted[user] += liked
+    for first in range(0, len(cells) if swept else 0, _BLOCK_USERS):
+        block = slice(first, first + _BLOCK_USERS)
+        streams, groups, own_cells, own_wanted = (
+            likes.streams[block],
+            likes.user_group[block],
+            cells[block],
+            wanted[block],
+        )
+        if not on:
+            for user in range(len(own_cells)):
+                own_cells[user] = 0
+            continue
+        for lane in range(len(items)):
+            group, key = likes.item_group[items[lane]], likes.item_keys[items[lane]]
+            for user in range(len(own_cells) if swept >> lane & 1 else 0):
+                liked = (
+                    coin_verdict(streams[user], key, groups[user] == group, likes.inside, likes.outside) > 0
+                )
+                own_cells[user] |= liked << lane
+                own_wanted[user] += liked

@@ -1,6 +1,6 @@
 """What each user has done with each item, in two bits.
 
-The bits of 16 neighbouring users share a word. Words live in a hash table while few are in use, and in a plain
+The bits of 16 consecutive users share a word. Words live in a hash table while few are in use, and in a plain
 array once that is the smaller, so memory follows what happened and not users × items.
 """
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from tipoff.arrays import Array
 from tipoff.compiled.jit import inlined, kernel
+from tipoff.compiled.machine import prefetch
 from tipoff.footprint import require
 from tipoff_peer import draws
 
@@ -77,10 +78,23 @@ def _slot(marks: Marks, word: int) -> int:
 
 
 @inlined
+def _word(marks: Marks, user: int, item: int) -> int:
+    return item * marks.words_per_item + ((user - marks.first_user) >> 4)
+
+
+@inlined
+def expect_mark(marks: Marks, user: int, item: int) -> None:
+    slot = _word(marks, user, item)
+    if len(marks.keys):
+        slot = draws.mix(slot) & (len(marks.keys) - 1)
+        prefetch(marks.keys, slot)
+    prefetch(marks.words, slot)
+
+
+@inlined
 def raise_mark(marks: Marks, user: int, item: int, mark: int) -> int:
     """Raise a mark to at least this, and return what it was."""
-    place = user - marks.first_user
-    slot, shift = _slot(marks, item * marks.words_per_item + (place >> 4)), 2 * (place & 15)
+    slot, shift = _slot(marks, _word(marks, user, item)), 2 * ((user - marks.first_user) & 15)
     old: int = np.int64(marks.words[slot]) >> shift & 3
     marks.words[slot] += (max(old, mark) - old) << shift
     return old

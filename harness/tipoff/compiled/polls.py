@@ -2,17 +2,13 @@
 
 from tipoff.arrays import Array
 from tipoff.compiled import ledger as column
-from tipoff.compiled.jit import add_shared, inlined
+from tipoff.compiled.jit import inlined
 from tipoff.compiled.likes import verdict_of
+from tipoff.compiled.machine import add_shared
 from tipoff.compiled.marks import TRIED, UNTRIED, raise_mark
 from tipoff.compiled.shard import ITEM, RECIPIENT, SENDER, Shard, Town, count, is_satisfied, post, sample
 from tipoff_peer import rules
 from tipoff_peer.protocol import NO_ITEM
-
-
-@inlined
-def visits(town: Town, mail: Array) -> int:
-    return len(mail)
 
 
 @inlined

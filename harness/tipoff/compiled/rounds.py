@@ -11,15 +11,18 @@ from tipoff.compiled import ledger as column
 from tipoff.compiled import shard as register
 from tipoff.compiled.clock import INBOX, ticker
 from tipoff.compiled.ledger import COLUMNS, Ledger
-from tipoff.compiled.likes import Likes, count_likes
+from tipoff.compiled.likes import LANES, Likes, mark_likers
 from tipoff.compiled.marks import Marks, has_room
 from tipoff.compiled.setting import NEVER, Setting
 from tipoff.compiled.shard import ITEM, RECIPIENT, SENDER, Shard, Town
+from tipoff.footprint import require
 from tipoff.pacing.lockstep import overrun
 from tipoff_peer import rules
 
 SHARD_USERS = 50_000
 """The fewest users for whom a thread is worth waking at every tick."""
+_APART = 16
+"""Spare numbers after what a shard writes all the time, so that no two shards share a cache line."""
 _VISITS_PER_CALL = 2_000_000
 _MAX_TICKS_PER_CALL = 4096
 
@@ -63,7 +66,7 @@ class Rounds:
         return Ledger(by_tick, self._town.by_user, *twice, self._stopped)
 
     def _shard(self, users: range) -> Shard:
-        registers = np.zeros(register.REGISTERS, np.int64)
+        registers = np.zeros(register.REGISTERS + _APART, np.int64)
         registers[register.WAITING] = len(users)
         return Shard(
             *(users.start, users.stop, Marks.of(users, len(self._setting.world.items))),
@@ -117,21 +120,14 @@ class Rounds:
         self._mail = mail
 
     def _run_shard(self, ticks: int, number: int) -> int:
-        shard = self._shards[number]._replace(by_tick=np.zeros((ticks + 1, COLUMNS), np.int64))
+        shard = self._shards[number]._replace(by_tick=np.zeros((ticks + 1 + _APART, COLUMNS), np.int64))
         shard.registers[register.MET] = 0
         inbox = np.empty((INBOX, 3), np.int64)
         work = (self._mail, inbox, self._tick, self._tick + ticks, self._searching, self._met, self._needed)
         while (tick := ticker(self._setting.polling)(self._town, shard, *work)) == self._tick:
-            shard = self._enlarged(shard, int(shard.registers[register.ROOM_NEEDED]))
+            shard = _enlarged(shard)
         self._shards[number] = shard
         return tick
-
-    def _enlarged(self, shard: Shard, room: int) -> Shard:
-        if room > len(shard.outbox):
-            shard = shard._replace(outbox=np.empty((room + len(shard.outbox), 3), np.int64))
-        if not has_room(shard.marks, room):
-            shard = shard._replace(marks=shard.marks.enlarged(room))
-        return shard
 
     def _count_wanted(self, pool: ThreadPoolExecutor) -> None:
         world = self._setting.world
@@ -144,8 +140,18 @@ class Rounds:
 
         def likers(items: Array) -> Array:
             cells, wanted = np.zeros((2, len(world.users)), np.int32)
-            count_likes(likes, items, cells, wanted)
+            for first in range(0, len(items), LANES):
+                mark_likers(likes, items[first : first + LANES], cells, wanted, True)
             return wanted
 
         for wanted in pool.map(likers, np.array_split(released, self._setting.threads)):
             self._town.by_user[column.WANTED] += wanted
+
+
+def _enlarged(shard: Shard) -> Shard:
+    marks, letters = shard.registers[[register.MARKS_NEEDED, register.LETTERS_NEEDED]].tolist()
+    if letters > len(shard.outbox):
+        rows = letters + len(shard.outbox) // 2
+        require(rows * 3 * shard.outbox.itemsize, "the mail of one tick")
+        shard = shard._replace(outbox=np.empty((rows, 3), np.int64))
+    return shard if has_room(shard.marks, marks) else shard._replace(marks=shard.marks.enlarged(marks))

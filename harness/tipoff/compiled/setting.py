@@ -1,7 +1,10 @@
-"""What both ways of running need from a world: the protocol's kind, the deaths, and the line to the monitor."""
+"""What both ways of running need: the protocol's kind, the deaths, and the line to the monitor."""
 
 import time
 from collections.abc import Callable
+from copy import copy
+from dataclasses import replace
+from typing import Self
 
 import numpy as np
 
@@ -19,11 +22,9 @@ _REPORT_SECONDS = 0.1
 class Setting:
     def __init__(self, world: World, monitor: Monitor) -> None:
         self.world, self.monitor, self.threads = world, monitor, cores()
-        protocol, finds = world.scenario.protocol, world.finds
+        protocol = world.scenario.protocol
         self.polling, self.relays = protocol.kind == "polling", protocol.kind == "word-of-mouth"
         self.forward_disliked = float(protocol.options.get("forward_disliked", 0))
-        self.finds = tuple(np.asarray(rows, np.int64) for rows in (finds.ticks, finds.users, finds.items))
-        """Ticks, users and items."""
         self._fault_ticks = sorted({fault.at_tick for fault in world.scenario.faults})
         self._faults = self._struck_before(NEVER)
         self.deaths = np.full(len(world.users), NEVER, np.int32)
@@ -32,6 +33,18 @@ class Setting:
             if hit.fault.kind == "kill":
                 self.deaths[hit.users] = hit.fault.at_tick
         self._reported_at = -np.inf
+
+    @property
+    def finds(self) -> list[Array]:
+        """Ticks, users and items."""
+        finds = self.world.finds
+        return [np.asarray(rows, np.int64) for rows in (finds.ticks, finds.users, finds.items)]
+
+    def only(self, items: Array) -> Self:
+        """For a stream of these items alone, which nobody watches."""
+        few = copy(self)
+        few.world, few.monitor = replace(self.world, listed_finds=self.world.finds.of(items)), Monitor()
+        return few
 
     def faults(self, ticks: int) -> Faults:
         """As they stand after a run of this many ticks."""

@@ -22,8 +22,10 @@ from tipoff_peer.protocol import NO_ITEM
 SENDER, ITEM, RECIPIENT = range(3)
 """The columns of mail. A tip's recipient is its sender's circle, and a poll has no item."""
 
-POSTED, WAITING, QUEUE_IS_STALE, MET, FIRST_TRIES, TELLS, LAST_TICK, STAMP, ROOM_NEEDED = range(9)
-REGISTERS = 9
+POSTED, WAITING, QUEUE_IS_STALE, MET, FIRST_TRIES, TELLS, LAST_TICK, STAMP, MARKS_NEEDED, LETTERS_NEEDED = (
+    range(10)
+)
+REGISTERS = 10
 """A shard's single numbers, which kernels can change only inside an array."""
 
 
@@ -41,6 +43,8 @@ class Town(NamedTuple):
     """For the protocol's own draws: whom to poll, or whether to forward."""
     relays: bool
     forward_disliked: float
+    most_relays: Array
+    """For each item, a bound on how many users pass it on."""
     find_ticks: Array
     find_users: Array
     find_items: Array
@@ -66,6 +70,7 @@ class Town(NamedTuple):
             circle_of, members = np.arange(users), network.neighbours
             rosters = Rows(np.arange(users + 1), circle_of)
         drawing = setting.polling or setting.forward_disliked > 0
+        anybody = world.tastes.ruled | (setting.forward_disliked > 0)
         return cls(
             Likes.of(world.tastes, world.tastes.listed_by_user),
             *(setting.deaths, scenario.goal),
@@ -75,6 +80,7 @@ class Town(NamedTuple):
             setting.streams(rules.EXPLORE, needed=scenario.goal > 0),
             setting.streams(rules.POLL if setting.polling else rules.FORWARD, needed=drawing),
             *(setting.relays, setting.forward_disliked),
+            setting.relays * np.where(anybody, users, world.tastes.listed.lengths),
             *setting.finds,
             *(np.asarray(network.degrees, np.int64), circle_of),
             *rosters.unsigned(),

@@ -6,8 +6,9 @@ who all forward costs s steps, not s².
 
 from tipoff.arrays import Array
 from tipoff.compiled import ledger as column
-from tipoff.compiled.jit import add_shared, inlined
+from tipoff.compiled.jit import inlined
 from tipoff.compiled.likes import verdict_of
+from tipoff.compiled.machine import add_shared
 from tipoff.compiled.marks import SPENT, TOLD, TRIED, UNTRIED, raise_mark
 from tipoff.compiled.shard import (
     ITEM,
@@ -40,13 +41,15 @@ def _bundle_end(mail: Array, first: int) -> int:
 
 
 @inlined
-def visits(town: Town, mail: Array) -> int:
-    """At most how many marks and letters reading this mail can add."""
-    total = first = 0
+def room_for(town: Town, mail: Array) -> tuple[int, int]:
+    """At most how many marks, and how many letters, reading this mail can add."""
+    marks = letters = first = 0
     while first < len(mail):
-        total += town.degrees[mail[first, SENDER]] + 1
+        audience = town.degrees[mail[first, SENDER]] + 1
+        marks += audience
+        letters += min(audience, town.most_relays[mail[first, ITEM]])
         first = _bundle_end(mail, first)
-    return total
+    return marks, letters
 
 
 @inlined

@@ -86,7 +86,7 @@ class Tastes:
         return np.where(self.ruled, by_rule, self.listed.lengths)
 
     def by_group(self, items: Ints) -> Iterator[tuple[int, Ints, Ints]]:
-        """The ruled items among these, a group at a time: the group, the users who may like them, the items."""
+        """The ruled items among these, as (group, the users who may like its items, its items)."""
         items = items[self.ruled[items]]
         items = items[np.argsort(self.item_group[items], kind="stable")]
         everybody = np.arange(len(self.users) if self.outside else 0)
