@@ -17,7 +17,7 @@ from pytest import approx
 from scipy import stats
 
 import tipoff
-from tests.needs import TIPOFF, cli, wait_for
+from tests.needs import ROOT, TIPOFF, cli, wait_for
 from tests.study.scenes import SMALL, visits, write_scene
 from tipoff.sweeping.grid import parse_vary
 from tipoff.sweeping.repeats import growth, repeat_seed
@@ -196,11 +196,11 @@ def test_a_folder_takes_more_repeats_of_its_own_sweep_and_nothing_else(tmp_path)
         "changed: scenario": {"overrides": {"seed": 2}},
         "changed: place to run": {"on": "local"},
         "with 2 repeats": {"repeats": 1},
-        "other files": {"out": scene.parent},
     }
     for message, change in refusals.items():
         with pytest.raises(tipoff.InputError, match=message):
             sweep(**change)
+    assert sweep(out=scene.parent).folder.parent == scene.parent
     edits = {"input data": scene.parent / "data/likes.csv", "plug-in": next(scene.parent.glob("*_base.py"))}
     for message, file in edits.items():
         file.write_text(file.read_text() + "\n")
@@ -240,3 +240,24 @@ def test_a_live_sweep_counts_what_the_simulator_counts():
     assert live.runs.drop(columns=wire).equals(simulated.runs.drop(columns=wire))
     assert live.runs.publishes.min() > 0
     assert live.runs.notes[0] == "the kill hit nobody"
+
+
+def test_a_file_edited_during_the_sweep_stops_it(tmp_path):
+    scene = write_scene(tmp_path / "scene")
+
+    def edit(done, runs, folder):
+        if done:
+            (scene.parent / "data/likes.csv").write_text("user,item\nu1,i1")
+
+    with pytest.raises(tipoff.InputError, match=r"likes\.csv changed during the sweep"):
+        tipoff.sweep(scene, repeats=3, jobs=1, out=tmp_path / "out", progress=edit)
+    assert tipoff.load_sweep(tmp_path / "out").tables.verdicts == {"valid": 1, "not run": 2}
+
+
+def test_a_planner_is_audited_in_each_run():
+    scenario, small = ROOT / "examples/planner.toml", {"network.users": 60}
+    runs = tipoff.sweep(
+        scenario, {"planner.mechanism": ["none", "shielded"]}, overrides=small, repeats=1, jobs=1
+    ).runs
+    alone = tipoff.plan(scenario, overrides=small | {"planner.mechanism": "shielded"}).audit
+    assert runs.regret[0] > runs.regret[1] == alone.regret

@@ -59,7 +59,7 @@ class Degrees:
     def _link_to_giant(self, living_ends: Floats) -> float:
         def surplus(v: float) -> float:
             """v = Σ living_ends · (1 − (1 − v)^further), divided by v to be rid of the root at 0."""
-            return float(living_ends @ -np.expm1(self._further * np.log1p(-v))) / v - 1
+            return -float(np.sum(living_ends * np.expm1(self._further * np.log1p(-v)))) / v - 1
 
         if surplus(1 - _FAINT) >= -_FAINT:
             return 1.0

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-import psutil
 
 from tipoff.arrays import Ints
+from tipoff.footprint import require
 from tipoff.percolation import power_law
 from tipoff.world import Graph, Ids, scale_free
 from tipoff_broker.errors import InputError
@@ -62,9 +62,4 @@ class Subject:
 
 
 def _refuse_if_too_large(users: int, ends: int) -> None:
-    needed, free = _BYTES_PER_USER * users + _BYTES_PER_LINK_END * ends, psutil.virtual_memory().available
-    if needed > free:
-        raise InputError(
-            f"{users:,} users with {ends // 2:,} edges or more need about {needed / 1e9:,.1f} GB of memory,"
-            f" and {free / 1e9:.1f} GB is free"
-        )
+    require(_BYTES_PER_USER * users + _BYTES_PER_LINK_END * ends, f"{users:,} users and their edges")

@@ -67,9 +67,12 @@ class Journal:
 
 @contextmanager
 def opened(folder: Path | None) -> Iterator[Journal]:
-    """A sweep's folder, an empty or a new one, or with None a journal that is not kept."""
-    if folder:
-        _prepare(folder)
+    """With no folder, a journal that is not kept."""
+    try:
+        if folder:
+            (folder / FILE).parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write to {folder}: {error.strerror}") from None
     try:
         with closing(sqlite3.connect(folder / FILE if folder else ":memory:", timeout=0.5)) as database:
             yield Journal(database, folder)
@@ -79,10 +82,7 @@ def opened(folder: Path | None) -> Iterator[Journal]:
         raise InputError(f"cannot use {folder}/{FILE}: {error}") from None
 
 
-def _prepare(folder: Path) -> None:
-    try:
-        if not (folder / FILE).exists() and any(path != folder / "data" for path in folder.rglob("*")):
-            raise InputError(f"{folder} holds other files and no sweep; give an empty or a new folder")
-        (folder / FILE).parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot write to {folder}: {error.strerror}") from None
+def home(parent: Path, name: str) -> Path:
+    """The folder itself if it is new, empty or a sweep's. If it holds anything else, `name` inside it."""
+    free = not parent.is_dir() or all(path == parent / "data" for path in parent.rglob("*"))
+    return parent if free or (parent / FILE).exists() else parent / name

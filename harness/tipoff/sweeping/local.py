@@ -10,6 +10,7 @@ from contextlib import closing
 from tipoff.sweeping.luggage import Luggage
 from tipoff.sweeping.task import Row, Run, Task, perform
 from tipoff.sweeping.worker import Workers
+from tipoff_broker.errors import InputError
 
 
 def cores() -> int:
@@ -18,6 +19,15 @@ def cores() -> int:
 
 def results(tasks: Iterator[tuple[Run, Task]], luggage: Luggage, jobs: int) -> Generator[tuple[Run, Row]]:
     """As they end."""
+    stamps = luggage.stamps()
+    with closing(_performed(tasks, luggage, jobs)) as ended:
+        for result in ended:
+            if edited := luggage.stamps().items() - stamps.items():
+                raise InputError(f"{min(edited)[0]} changed during the sweep; the runs before that are kept")
+            yield result
+
+
+def _performed(tasks: Iterator[tuple[Run, Task]], luggage: Luggage, jobs: int) -> Generator[tuple[Run, Row]]:
     if luggage.only_here:
         yield from ((run, perform(task, luggage.data)) for run, task in tasks)
         return

@@ -53,6 +53,11 @@ class Luggage:
             ),
         }
 
+    def stamps(self) -> dict[Path, tuple[int, int]]:
+        """Enough to tell, after each run, whether a file was edited since it was fingerprinted."""
+        states = {path: path.stat() for path in (*self.files, *self.modules.values())}
+        return {path: (state.st_size, state.st_mtime_ns) for path, state in states.items()}
+
     def _data_as_read(self, scenarios: list[Scenario]) -> Iterator[Any]:
         if not self.data:
             return

@@ -14,7 +14,7 @@ from tipoff.sweeping.grid import Setting, cell, label
 from tipoff.sweeping.tables import COSTS, SIZES, Record, Tables, columns
 
 _TONES: dict[str, Tone] = {"valid": "good", "invalid": "bad", "unknown": "warn"}
-_OUTCOMES = ("recall", "satisfied", "regret")
+_OUTCOMES = ("recall", "satisfied", "regret", "finish", "incentive_compatible")
 _MOST_HEADLINES = 12
 _MOST_LINES = 8
 
@@ -113,7 +113,7 @@ def _headlines(page: Page, tables: Tables) -> None:
     for name in _shown(tables):
         means = [(m["mean"], i) for i in range(len(points)) if (m := tables.mean(i, name))]
         if len(means) > 1:
-            most = name in ("recall", "satisfied")
+            most = name in ("recall", "satisfied", "incentive_compatible")
             mean, point = max(means) if most else min(means)
             other = f"{'down' if most else 'up'} to {number((min if most else max)(means)[0])} elsewhere"
             page.headline(f"{'Most' if most else 'Least'} {name}", mean, f"{_values(points[point])}; {other}")

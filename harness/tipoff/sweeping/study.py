@@ -112,8 +112,8 @@ def sweep(
     scenarios = grid.scenarios(scenario, settings | dict(overrides or {}))
     luggage = Luggage.of(scenarios, data)
     heading = _heading(grid, scenarios, luggage, on)
-    named = RUNS / f"sweep-{digest([heading['identity'], repeats])[:10]}"
-    folder = named if out is True else Path(out) if out else None
+    name = f"sweep-{digest([heading['identity'], repeats])[:10]}"
+    folder = RUNS / name if out is True else journal.home(Path(out), name) if out else None
 
     def results(runs: list[Run]) -> Generator[tuple[Run, Row]]:
         tasks = _tasks(runs, scenarios, on)

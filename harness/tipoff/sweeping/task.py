@@ -28,6 +28,7 @@ def perform(task: Task, data: dict[str, Any]) -> Row:
     started = time.perf_counter()
     try:
         summary = run(task.tables, on=task.on, **data).summary
+        audited = _audit(task, data) if task.tables["planner"] else {}
     except InputError as error:
         return failure(str(error)) | {"bad_input": True}
     except Exception as error:
@@ -42,10 +43,21 @@ def perform(task: Task, data: dict[str, Any]) -> Row:
             **summary["counts"],
             "survivors": summary["survivors"]["users"],
             "orphans": summary["survivors"]["orphans"],
+            **audited,
         },
         "predicted": summary["predicted"],
         "notes": "; ".join([*notes, *summary["outstanding"]]),
     }
+
+
+def _audit(task: Task, data: dict[str, Any]) -> dict[str, float]:
+    from tipoff.loading import load_scenario
+    from tipoff.planning.setting import Setting
+    from tipoff.world import build_world
+
+    audit = Setting.of(build_world(load_scenario(task.tables), **data)).audit()
+    expected = {name: getattr(audit, name) for name in ("regret", "finish", "gap", "missed")}
+    return expected | {"incentive_compatible": int(audit.incentive_compatible)}
 
 
 def failure(cause: str) -> Row:
