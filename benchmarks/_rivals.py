@@ -1,4 +1,4 @@
-"""One cascade in each rival. Each is built once for a graph, and returns how many interested users it reached."""
+"""One cascade in each rival. Each is built once for a graph, and returns how many likers it reached."""
 
 from collections.abc import Callable
 from itertools import count

@@ -21,10 +21,17 @@ class Rows:
     @classmethod
     def of(cls, size: int, rows: Ints, values: Ints) -> Self:
         """From (row, value) pairs in any order. Repeats are dropped."""
-        pairs = distinct(pair(rows, values))
-        starts = np.zeros(size + 1, np.int64)
-        np.cumsum(np.bincount(pairs >> 32, minlength=size), out=starts[1:])
-        return cls(starts, pairs.astype(np.int32))
+        return cls.of_pairs(size, pair(rows, values))
+
+    @classmethod
+    def of_pairs(cls, size: int, pairs: Ints) -> Self:
+        """The same from `pair`s, which it sorts in place."""
+        pairs.sort()
+        starts = pairs.searchsorted(np.arange(size + 1) << 32)
+        first = run_starts(pairs)
+        repeats = np.flatnonzero(~first)
+        values = pairs.astype(np.int32)
+        return cls(starts - repeats.searchsorted(starts), values[first] if len(repeats) else values)
 
     def __len__(self) -> int:
         return len(self.starts) - 1

@@ -23,6 +23,11 @@ def refuse_if_too_large(scenario: Scenario, on: str = "sim") -> None:
     Size.before_building(scenario).require_memory(compiled=on == "sim" and _compiles(scenario))
 
 
+def memory_bytes(scenario: Scenario) -> float:
+    """About how much memory simulating the scenario takes, files aside."""
+    return Size.before_building(scenario).memory_bytes(compiled=_compiles(scenario))
+
+
 def simulated(world: World, monitor: Monitor) -> tuple[Outcome, Tally, list[Check]]:
     """Run a world to its end with no broker, and count and check it."""
     size, compiles = Size.of(world), _compiles(world.scenario)

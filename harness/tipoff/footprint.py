@@ -27,6 +27,7 @@ from tipoff_broker.errors import InputError
 _PER_USER, _PER_LINK, _PER_ITEM, _PER_LISTED_LIKE, _PER_FIND, _PER_TICK = 450, 50, 80, 50, 100, 600
 _PER_PEER, _PER_RECORD, _PER_HASHED_MARK = 1500, 160, 36
 
+_ADVICE = ". With `--on sim`, the three classic protocols need no records, if the only faults are kills"
 _CGROUP = Path("/sys/fs/cgroup")
 
 
@@ -141,7 +142,17 @@ class Size:
         """Roughly how many rows the protocol classes would write."""
         return self.finds + self.copies + self.tries * (3 if self.scenario.protocol.kind == "polling" else 1)
 
+    def memory_bytes(self, *, compiled: bool) -> float:
+        return sum(self._needs(compiled).values())
+
     def require_memory(self, *, compiled: bool) -> None:
+        needs = self._needs(compiled)
+        most = max(needs, key=needs.__getitem__)
+        advice = _ADVICE if most.endswith("records") else ""
+        require(sum(needs.values()), f"{self.users:,.0f} users, most of it for {most}", advice)
+
+    def _needs(self, compiled: bool) -> dict[str, float]:
+        """Bytes, by what they are for."""
         stream, network = self.scenario.workload, self.scenario.network
         ticks = self.released / stream.items_per_tick if isinstance(stream, Stream) else 0
         needs = {
@@ -151,7 +162,6 @@ class Size:
             f"{self.listed:,.0f} listed likes": self.listed * _PER_LISTED_LIKE,
             f"{self.finds:,.0f} finds": self.finds * _PER_FIND,
         }
-        advice = ""
         if compiled:
             marks = min(self.tries * _PER_HASHED_MARK, self.users * self.items / 4)
             needs[f"some {self.tries:,.0f} samples"] = marks
@@ -159,9 +169,7 @@ class Size:
             # On a graph most items may die out, and the run is cut short if they don't.
             certain = self.records - self.copies * (not isinstance(network, MailingLists))
             needs[f"some {certain:,.0f} event records"] = certain * _PER_RECORD
-            advice = ". `--on sim` needs far less for the three classic protocols with no fault but kills"
-        most = max(needs, key=needs.__getitem__)
-        require(sum(needs.values()), f"{self.users:,.0f} users, most of it for {most}", advice)
+        return needs
 
 
 def _scale_free(network: ScaleFree) -> tuple[float, float]:

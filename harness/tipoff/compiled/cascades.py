@@ -30,9 +30,12 @@ class Cascades:
         self._likes = Likes.of(world.tastes, world.tastes.listed)
         self._spread = Spread(
             *graph.neighbours.unsigned(),
-            *(setting.deaths, int(setting.deaths.min()), setting.relays, setting.forward_disliked),
-            setting.streams(rules.FORWARD, needed=setting.forward_disliked > 0),
-            np.zeros((COLUMNS, len(world.users)), np.int64),
+            deaths=setting.deaths,
+            first_death=int(setting.deaths.min()),
+            relays=setting.relays,
+            forward_disliked=setting.forward_disliked,
+            forward_streams=setting.streams(rules.FORWARD, needed=setting.forward_disliked > 0),
+            by_user=np.zeros((COLUMNS, len(world.users)), np.int64),
         )
         self._max_degree = int(graph.degrees.max())
         ticks, self._finders, items = setting.finds

@@ -95,7 +95,7 @@ def expect_mark(marks: Marks, user: int, item: int) -> None:
 def raise_mark(marks: Marks, user: int, item: int, mark: int) -> int:
     """Raise a mark to at least this, and return what it was."""
     slot, shift = _slot(marks, _word(marks, user, item)), 2 * ((user - marks.first_user) & 15)
-    old: int = np.int64(marks.words[slot]) >> shift & 3
+    old = int(np.int64(marks.words[slot])) >> shift & 3
     marks.words[slot] += (max(old, mark) - old) << shift
     return old
 

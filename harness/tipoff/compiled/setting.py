@@ -35,10 +35,10 @@ class Setting:
         self._reported_at = -np.inf
 
     @property
-    def finds(self) -> list[Array]:
+    def finds(self) -> tuple[Array, Array, Array]:
         """Ticks, users and items."""
         finds = self.world.finds
-        return [np.asarray(rows, np.int64) for rows in (finds.ticks, finds.users, finds.items)]
+        return finds.ticks.astype(np.int64), finds.users.astype(np.int64), finds.items.astype(np.int64)
 
     def only(self, items: Array) -> Self:
         """For a stream of these items alone, which nobody watches."""

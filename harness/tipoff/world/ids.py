@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import filterfalse
+from itertools import chain, filterfalse, repeat
 from typing import Self
 
 import numpy as np
@@ -20,9 +20,11 @@ class Ids:
 
     @classmethod
     def of(cls, *labels: Iterable[str]) -> Self:
-        every = set[str]().union(*labels)
+        # Readers give their labels sorted as text. Keeping that order makes both sorts quick.
+        every = dict.fromkeys(chain(*labels))
         texts = set(filterfalse(draws.is_number, every))
-        return cls(len(every), sorted(every - texts, key=int) + sorted(texts))
+        numbers = sorted(filterfalse(texts.__contains__, every))
+        return cls(len(every), sorted(numbers, key=len) + sorted(filter(texts.__contains__, every)))
 
     def __len__(self) -> int:
         return self.size
@@ -43,10 +45,9 @@ class Ids:
 
     def numbers(self, labels: Sequence[str]) -> Ints:
         """The number of each label, or -1 for one that is not here."""
-        if self.written is None:
-            found = (int(text) if draws.is_number(text) and int(text) < self.size else -1 for text in labels)
-        else:
-            found = (self._index.get(text, -1) for text in labels)
+        if self.written is not None:
+            return np.fromiter(map(self._index.get, labels, repeat(-1)), np.int32, len(labels))
+        found = (int(text) if draws.is_number(text) and int(text) < self.size else -1 for text in labels)
         return np.fromiter(found, np.int32, len(labels))
 
     def streams(self, seed: int, purpose: str) -> Ints:

@@ -18,9 +18,9 @@ class Graph:
     @classmethod
     def of(cls, users: int, one: Ints, other: Ints) -> Self:
         """From the ends of undirected edges. Loops and repeats are dropped."""
-        proper = one != other
-        one, other = one[proper], other[proper]
-        return cls(Rows.of(users, np.concatenate([one, other]), np.concatenate([other, one])))
+        if not (proper := one != other).all():
+            one, other = one[proper], other[proper]
+        return cls(Rows.of_pairs(users, np.concatenate([pair(one, other), pair(other, one)])))
 
     @cached_property
     def degrees(self) -> Ints:

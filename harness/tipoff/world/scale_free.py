@@ -32,7 +32,8 @@ def alpha_for(users: int, beta: float, min_degree: int = 1) -> float:
 def counts_for(users: int, beta: float, min_degree: int = 1) -> Ints:
     """`degree_counts` for exactly this many nodes. The few too many come off the lowest degrees."""
     counts = degree_counts(alpha_for(users, beta, min_degree), beta, min_degree)
-    return np.diff((np.cumsum(counts) - (counts.sum() - users)).clip(min=0), prepend=0)
+    exact: Ints = np.diff((np.cumsum(counts) - (counts.sum() - users)).clip(min=0), prepend=0)
+    return exact
 
 
 def wire(counts: Ints, seed: int) -> Graph:
