@@ -1,5 +1,6 @@
 """The planner: how long an audit and a piece of advice take, and how much regret `auto` saves."""
 
+import random
 import statistics
 import tempfile
 import time
@@ -10,7 +11,6 @@ import numpy as np
 
 from benchmarks import table
 from tipoff.loading import load_scenario
-from tipoff.planning.luck import luck
 from tipoff.planning.setting import Setting
 from tipoff.world import build_world
 from tipoff_planner import Audit, Game, Graph, Planner, audit, uniform
@@ -53,10 +53,10 @@ def _audit_seconds(users: int) -> Iterator[str]:
 
 def _advice(setting: Setting, state: Path | None, fsync: bool) -> list[str]:
     """Over the first 20 arrivals of each round, since later advice is cheaper."""
-    seconds = []
+    seconds, options, chance = [], setting.game.options, random.Random(1)
     with Planner(setting.audit(), state, fsync=fsync) as planner:
         for round in range(100):
-            outcomes = luck(setting, round).outcomes
+            outcomes = options.outcomes({name: chance.random() for name in options.names})
             for agent in setting.order[:20]:
                 started = time.perf_counter()
                 option = planner.ask(agent, round).option

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
+from tipoff_broker.game import Part, Played, Turn
 from tipoff_broker.packets import Ref
 
 BEAT_SECONDS = 1.0
@@ -64,6 +65,7 @@ class Assign(BaseModel):
     """The members of each list that these peers are on."""
     peers: list[PeerSpec]
     conditions: Conditions
+    game: Part | None = None
 
 
 class Tick(BaseModel):
@@ -90,6 +92,8 @@ class Gone(BaseModel):
 
     kind: Literal["gone"] = "gone"
     users: list[int]
+    game: bool = False
+    """It is for the game's turn in progress, and not for tips."""
 
 
 class Finish(BaseModel):
@@ -98,7 +102,7 @@ class Finish(BaseModel):
     kind: Literal["finish"] = "finish"
 
 
-Order = Assign | Conditions | Tick | Expect | Hold | Gone | Finish
+Order = Assign | Conditions | Tick | Expect | Hold | Turn | Gone | Finish
 ORDER: TypeAdapter[Order] = TypeAdapter(Annotated[Order, Field(discriminator="kind")])
 
 
@@ -118,6 +122,7 @@ class Report(BaseModel):
     """Packets that were due and died with their sender."""
     satisfied: list[int] = []
     records: bytes = b""
+    game: Played | None = None
     wire: dict[str, int] = {}
     """Totals since this worker started."""
     refusal: str | None = None

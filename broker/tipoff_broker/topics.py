@@ -11,6 +11,10 @@ from tipoff_broker.errors import InputError
 
 ROOT = "tipoff"
 WORKER_ACCOUNT = "worker"
+PLANNER_ACCOUNT = "planner"
+"""Also the slot of the planner's process."""
+PLANNER = -2
+"""Stands for the planner where a user's number would."""
 DEFAULT_POOL = "default"
 
 
@@ -20,7 +24,7 @@ def is_name(text: str) -> bool:
 
 
 def peer_account(user: int) -> str:
-    return f"peer-{user}"
+    return PLANNER_ACCOUNT if user == PLANNER else f"peer-{user}"
 
 
 @dataclass(frozen=True)
@@ -36,25 +40,49 @@ class PeerTopics:
         return f"{self._of(sender)}/list/{number}"
 
     def mail(self, sender: int, receiver: int) -> str:
-        return f"{self._of(sender)}/to/{receiver}/mail"
+        return f"{self._to(sender, receiver)}/mail"
 
     def ask(self, sender: int, receiver: int) -> str:
-        return f"{self._of(sender)}/to/{receiver}/ask"
+        return f"{self._to(sender, receiver)}/ask"
 
     def all_to(self, receiver: int) -> str:
-        return f"{self._of(None)}/to/{receiver}/+"
+        return f"{self._to(None, receiver)}/+"
+
+    def _to(self, sender: int | None, receiver: int) -> str:
+        return f"{self._of(sender)}/to/{PLANNER_ACCOUNT if receiver == PLANNER else receiver}"
 
     def _of(self, sender: int | None) -> str:
         return f"{ROOT}/{self.run}/{'+' if sender is None else peer_account(sender)}"
 
 
+class GameTopics(PeerTopics):
+    """The same for the planner's game. `all_to` covers both."""
+
+    def own(self, sender: int) -> str:
+        return f"{self._of(sender)}/actions"
+
+    def on_list(self, sender: int | None, number: int) -> str:
+        return f"{self._of(sender)}/actions/{number}"
+
+    def mail(self, sender: int, receiver: int) -> str:
+        return f"{self._to(sender, receiver)}/game"
+
+    def ask(self, sender: int, receiver: int) -> str:
+        return f"{self._to(sender, receiver)}/game-ask"
+
+
 def sender_of(topic: str) -> int:
-    """Raises ValueError if the topic is no peer's."""
-    return int(topic.split("/")[2].removeprefix("peer-"))
+    """Raises ValueError if the topic is no peer's, nor the planner's."""
+    account = topic.split("/")[2]
+    return PLANNER if account == PLANNER_ACCOUNT else int(account.removeprefix("peer-"))
 
 
 def is_ask(topic: str) -> bool:
-    return topic.endswith("/ask")
+    return topic.endswith("ask")
+
+
+def is_game(topic: str) -> bool:
+    return topic.endswith(("/game", "/game-ask")) or topic.split("/")[3] == "actions"
 
 
 @dataclass(frozen=True)
@@ -62,16 +90,17 @@ class PoolTopics:
     """Between the harness and the workers of one pool. `+` stands for any worker."""
 
     pool: str
+    account: str = WORKER_ACCOUNT
 
     def __post_init__(self) -> None:
         if not is_name(self.pool):
             raise InputError(f"a pool's name takes letters, digits, '_' and '-', not {self.pool!r}")
 
     def orders(self, worker: str) -> str:
-        return f"{ROOT}/{self.pool}/{WORKER_ACCOUNT}/{worker}/orders"
+        return f"{ROOT}/{self.pool}/{self.account}/{worker}/orders"
 
     def reports(self, worker: str) -> str:
-        return f"{ROOT}/{self.pool}/{WORKER_ACCOUNT}/{worker}/reports"
+        return f"{ROOT}/{self.pool}/{self.account}/{worker}/reports"
 
 
 def worker_name(slot: str) -> str:

@@ -1,7 +1,7 @@
 """What an engine hands back when it stops, before anything is counted."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import psutil
@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 from tipoff.pacing.faults import Faults
 from tipoff_peer.records import FIELDS, ROW
+
+if TYPE_CHECKING:
+    from tipoff.counting.checks import Check
 
 RECORD = np.dtype([(name, "<" + code) for name, code in FIELDS.items()])
 Records = NDArray[Any]
@@ -26,6 +29,16 @@ OUT_OF_MEMORY = "the records grew too large for this machine's memory"
 
 
 @dataclass
+class GameOutcome:
+    """Of the planner's game."""
+
+    summary: dict[str, Any]
+    checks: list["Check"]
+    faults: list[tuple[Faults, int]]
+    """The peers' and the planner's, each with the number of ticks for which they could strike."""
+
+
+@dataclass
 class Outcome:
     records: Records
     ticks: int
@@ -36,3 +49,4 @@ class Outcome:
     details: dict[str, Any] = field(default_factory=dict)
     """How it ran: broker, workers and the like."""
     setup_seconds: float = 0.0
+    game: GameOutcome | None = None

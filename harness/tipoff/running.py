@@ -25,6 +25,7 @@ from tipoff_broker.errors import InputError
 
 if TYPE_CHECKING:
     from tipoff.cluster.cluster import Cluster
+    from tipoff.game.live import LiveGame
 
 INTERRUPTED = "the run was interrupted"
 
@@ -82,6 +83,11 @@ class Running:
         check_place(self._on, options.get("broker"), bool(self._watch))
         engines.refuse_if_too_large(scenario, self._on)
         self._world = build_world(scenario, graph=graph, likes=likes)
+        self._match = None
+        if scenario.planner:
+            from tipoff.game.match import Match
+
+            self._match = Match(self._world)
         self._hosts = hosts_for(self._world, self._on, options.get("broker"))
         self._monitor = Monitor(options.get("progress"))
         self._inject: Callable[[Fault], None] | None = None
@@ -118,14 +124,21 @@ class Running:
             setup = time.perf_counter() - self._started
             if self._hosts is None:
                 self._live.set()
-                outcome, tally, checks = engines.simulated(self._world, self._monitor)
+                if self._match:
+                    from tipoff.game.simulated import simulated
+
+                    outcome, tally, checks = simulated(self._match, self._monitor)
+                else:
+                    outcome, tally, checks = engines.simulated(self._world, self._monitor)
                 result = summarise(self._world, outcome, tally, checks, self._on)
             else:
                 import uvloop
 
                 from tipoff.cluster.live import run_live
 
-                outcome = uvloop.run(run_live(self._world, self._hosts, self._monitor, self._attend))
+                outcome = uvloop.run(
+                    run_live(self._world, self._hosts, self._monitor, self._attend, self._match)
+                )
                 result = self._judged(outcome)
             setup += outcome.setup_seconds
             result.summary["seconds"] = {"setup": setup, "run": time.perf_counter() - self._started - setup}
@@ -143,7 +156,7 @@ class Running:
         return summarise(self._world, outcome, *judge(self._world, outcome), self._on)
 
     @asynccontextmanager
-    async def _attend(self, cluster: "Cluster") -> AsyncIterator[None]:
+    async def _attend(self, cluster: "Cluster | LiveGame") -> AsyncIterator[None]:
         """Take faults from Python, from `tipoff fault` and from the live page."""
         from tipoff.cluster.desk import open_desk
 

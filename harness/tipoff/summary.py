@@ -33,6 +33,9 @@ def summarise(world: World, outcome: Outcome, tally: Tally, checks: list[Check],
     counts: dict[str, Any] = {name: int(tally.ticks[name].sum()) for name in COUNTS}
     counts |= {"recall": survivors["recall"], **{name: outcome.wire.get(name, 0) for name in WIRE_COUNTS}}
     predictions = {} if outcome.faults.hits else predict(world)
+    game = outcome.game
+    checks = checks + game.checks if game else checks
+    schedules = game.faults if game else [(outcome.faults, outcome.ticks)]
     summary = {
         "format": FORMAT,
         "version": version("tipoff"),
@@ -44,9 +47,10 @@ def summarise(world: World, outcome: Outcome, tally: Tally, checks: list[Check],
         "ticks": outcome.ticks,
         "counts": counts,
         "predicted": {name: asdict(prediction) for name, prediction in predictions.items()},
+        **({"planner": game.summary} if game else {}),
         "checks": [asdict(check) for check in checks],
         "outstanding": outcome.outstanding,
-        "faults": [_describe(hit, world, outcome.ticks) for hit in outcome.faults.hits],
+        "faults": [_describe(hit, faults.world, ticks) for faults, ticks in schedules for hit in faults.hits],
         "survivors": survivors,
         "wire": outcome.wire,
         "on": on,

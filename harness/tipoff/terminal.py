@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from tipoff.game import wording
 from tipoff.progress import Progress
 
 _COLOURS = {"valid": "bold green", "invalid": "bold red", "unknown": "bold yellow"}
@@ -38,7 +39,8 @@ def show_result(summary: dict[str, Any]) -> None:
     console.print(_heading(summary))
     if summary["scenario"].get("tastes"):
         console.print(_counts(summary))
-    for line in (*_wire(summary), *_faults(summary)):
+    game = wording.lines(summary["planner"]) if "planner" in summary else ()
+    for line in (*_wire(summary), *game, *_faults(summary)):
         console.print(line)
     for check in summary["checks"]:
         if check["violations"] and summary["verdict"] == "invalid":
@@ -110,5 +112,5 @@ def _faults(summary: dict[str, Any]) -> Iterator[str]:
     survivors = summary["survivors"]
     if survivors["users"] < summary["users"]:
         share = f" ({survivors['orphan_fraction']:.0%})" if survivors["users"] else ""
-        got = f"{survivors['delivered']:,} deliveries"
-        yield f"Survivors: {survivors['users']:,}, with {got}; {survivors['orphans']:,} orphaned{share}"
+        got = f", with {survivors['delivered']:,} deliveries" if summary["scenario"].get("tastes") else ""
+        yield f"Survivors: {survivors['users']:,}{got}; {survivors['orphans']:,} orphaned{share}"

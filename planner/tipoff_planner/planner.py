@@ -15,7 +15,7 @@ import numpy as np
 
 from tipoff_planner.auditor import Audit
 from tipoff_planner.journal import Entry, Journal
-from tipoff_planner.round import Advice, BadReport, Round, Status
+from tipoff_planner.round import Advice, BadReport, Round, Status, round_secret
 from tipoff_planner.schedule import Design
 
 ROUNDS_IN_MEMORY = 256
@@ -81,8 +81,7 @@ class Planner:
             self._rounds.popitem(last=False)
 
     def _replay(self, name: str) -> Round:
-        secret = hashlib.sha256(self._journal.secret + b"/" + name.encode()).digest()
-        current = Round(self._design, int.from_bytes(secret))
+        current = Round(self._design, round_secret(self._journal.secret, name))
         for agent, option, flag, outcome in self._journal.entries(name):
             if outcome is not None:
                 current.report(agent, option, outcome)

@@ -1,13 +1,15 @@
 """What a rational agent concludes from what she is told and sees, as plain data for a peer to look up."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import TypedDict
 
+from tipoff_broker import game
 from tipoff_planner.auditor import Audit
-from tipoff_planner.events import ALWAYS, Event
-from tipoff_planner.mechanism import Message
+from tipoff_planner.course import Course
+from tipoff_planner.events import ALWAYS, Event, Weight
+from tipoff_planner.mechanism import Message, Rule
 from tipoff_planner.options import A
-from tipoff_planner.schedule import Schedule, Situation
+from tipoff_planner.schedule import Schedule
 
 
 class Belief(TypedDict):
@@ -46,22 +48,51 @@ def beliefs(
     return tables
 
 
-def _rows(schedule: Schedule, agent: int, message: Message | None, event: Event) -> Iterator[Belief]:
-    options = schedule.options
-    whole = Situation(message or Message(A), frozenset(), schedule.weigh(event))
-    option, flag = whole.message
-    doubtful = whole.weight.regrets[option] > options.noise
-    parts = (
-        schedule.situations(whole.message, event, whole.weight, schedule.watched(agent)) if doubtful else []
+def outlook(course: Course, agent: int, seen: Iterable[int], *, advised: bool) -> game.Outlook:
+    """The same for the agent who comes next on a course, and sees only these friends."""
+    cases: list[tuple[Message | None, Event]] = [(None, ALWAYS)]
+    if advised:
+        course = course.arrive(agent)
+        assert course.judged
+        cases = [(message, event) for message, event, _ in course.judged.doubtful]
+    if not cases:
+        return game.Outlook()
+    schedule = course.schedule
+    rules = {friend: schedule.may_take_b[friend] for friend in seen if friend in schedule.may_take_b}
+    found = (
+        game.Belief(
+            message,
+            None if saw_b is None else tuple(friend for friend, rule in rules.items() if rule in saw_b),
+            weight.probability,
+            weight.gain(A) / weight.probability,
+        )
+        for message, event in cases
+        for saw_b, weight in _sights(schedule, message, event, frozenset(rules.values()))
     )
-    for situation in [*parts, whole]:
-        weight = situation.weight
-        if weight.probability > 0:
-            yield Belief(
-                advice=None if message is None else options.names[option],
-                flag=flag,
-                saw_b=None if situation is whole else schedule.names(agent, situation.saw_b),
-                probability=weight.probability,
-                advantage=weight.gain(A) / weight.probability,
-                take=options.names[1 - option if weight.gain(option) > options.tolerance else option],
-            )
+    return game.Outlook(tuple(rules), tuple(found))
+
+
+def _sights(
+    schedule: Schedule, message: Message | None, event: Event, watched: frozenset[Rule]
+) -> Iterator[tuple[frozenset[Rule] | None, Weight]]:
+    """What she may see along with this message, and lastly the message alone."""
+    told, whole = message or Message(A), schedule.weigh(event)
+    if whole.regrets[told.option] > schedule.options.noise:
+        for _, saw_b, weight in schedule.situations(told, event, whole, watched):
+            if weight.probability > 0:
+                yield saw_b, weight
+    if whole.probability > 0:
+        yield None, whole
+
+
+def _rows(schedule: Schedule, agent: int, message: Message | None, event: Event) -> Iterator[Belief]:
+    options, (option, flag) = schedule.options, message or Message(A)
+    for saw_b, weight in _sights(schedule, message, event, schedule.watched(agent)):
+        yield Belief(
+            advice=None if message is None else options.names[option],
+            flag=flag,
+            saw_b=None if saw_b is None else schedule.names(agent, saw_b),
+            probability=weight.probability,
+            advantage=weight.gain(A) / weight.probability,
+            take=options.names[1 - option if weight.gain(option) > options.tolerance else option],
+        )

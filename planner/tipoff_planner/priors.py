@@ -48,8 +48,10 @@ class Prior:
 
     def quantile(self, share: float) -> float:
         """The outcome with this share of the outcomes below it. A uniform share gives a random outcome."""
-        below = np.concatenate([[0], np.cumsum(self.weights)])
-        return float(np.interp(share, below, self.edges))
+        return float(self.quantiles(share))
+
+    def quantiles(self, shares: ArrayLike) -> Floats:
+        return np.asarray(np.interp(np.asarray(shares), np.append(0, np.cumsum(self.weights)), self.edges))
 
 
 def uniform(low: float, high: float) -> Prior:

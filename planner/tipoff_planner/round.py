@@ -1,14 +1,15 @@
 """One round in the world that really is: the schedule's rules, looked up with what agents have reported."""
 
+import hashlib
 from dataclasses import dataclass
 from numbers import Real
 from typing import NamedTuple
 
 from tipoff_broker.errors import InputError
-from tipoff_planner.auditor import Violation
-from tipoff_planner.mechanism import Message
+from tipoff_planner.course import Course
+from tipoff_planner.mechanism import Message, Rule
 from tipoff_planner.options import A, B
-from tipoff_planner.schedule import Design, Schedule
+from tipoff_planner.schedule import Design
 
 BEST_KNOWN = "best-known"
 """The flag that says: the schedule has stopped, and this is the best option on what the planner knows."""
@@ -46,45 +47,52 @@ class AlreadyReported(BadReport):
     pass
 
 
+def round_secret(secret: bytes, name: str) -> int:
+    return int.from_bytes(hashlib.sha256(secret + b"/" + name.encode()).digest())
+
+
 class Round:
     """No I/O, clock or randomness: the same calls give the same answers. `secret` fixes the private label."""
 
-    def __init__(self, design: Design, secret: int) -> None:
-        self._schedule = Schedule(design)
+    def __init__(self, design: Design, secret: int, start: Course | None = None) -> None:
+        """Rounds that are played side by side may share their `start`."""
+        self._course = start or Course(design)
         self._options, self._ids = design.game.options, design.game.graph.ids
-        self._label = secret % self._schedule.mechanism.labels
+        self._survives_refusals = design.mechanism.survives_refusals
+        self._label = secret % self._course.schedule.mechanism.labels
         self._rewards: dict[int, float] = {}
         self._reported: set[int] = set()
         self._refused = 0
         self._stopped = False
-        self._void: str | None = None
+        self._last: tuple[Rule, Advice] | None = None
+        """Most agents get the rule of the one before, and so her advice, unless a new reward has come in."""
+        self.void: str | None = None
         self.answers: dict[int, Advice] = {}
 
     def ask(self, agent: int) -> Advice:
         if agent not in self.answers:
-            option, flag = self._message(agent)
-            self.answers[agent] = Advice(self._options.names[option], flag)
+            if not self._stopped:
+                self._course = self._course.arrive(agent)
+                self.void = self.void or self._course.temptation
+            if self._last is None or self._last[0] is not self._course.rule:
+                option, flag = self._message()
+                self._last = self._course.rule, Advice(self._options.names[option], flag)
+            self.answers[agent] = self._last[1]
         return self.answers[agent]
 
-    def _message(self, agent: int) -> Message:
-        schedule = self._schedule
+    def _message(self) -> Message:
         # A mean stands in for what a refusal has left unknown, which makes "better" mean "best known".
         a, b = self._rewards.get(A, self._options.a.mean), self._rewards.get(B, self._options.b.mean)
         if self._stopped:
             return Message(B if b > a else A, BEST_KNOWN)
-        schedule.arrive(agent)
-        # The plan was audited for one order and no losses. This audits the history that really happened.
-        if self._void is None and (temptations := schedule.temptations(agent)):
-            self._void = str(Violation.of(schedule, agent, temptations[0]))
-        return next(
-            told for told, event in schedule.rule.events.items() if event.holds(a, self._label, b > a)
-        )
+        events = self._course.rule.events
+        return next(told for told, event in events.items() if event.holds(a, self._label, b > a))
 
     def report(self, agent: int, name: str, outcome: float) -> None:
         who, names = self._ids[agent], self._options.names
         if name not in names:
             raise BadReport(f"unknown option {name!r}; choose {names[A]!r} or {names[B]!r}")
-        if isinstance(outcome, bool) or not isinstance(outcome, Real) or not abs(outcome) < 1e308:
+        if isinstance(outcome, bool) or not isinstance(outcome, (float, Real)) or not abs(outcome) < 1e308:
             raise BadReport(f"agent {who!r} reported {outcome!r:.40}, which is not a finite number")
         if agent not in self.answers:
             raise BadReport(f"agent {who!r} reported without having asked for advice in this round")
@@ -94,14 +102,16 @@ class Round:
         self._learn(who, names.index(name), self._options.sign * float(outcome))
         if name != self.answers[agent].option:
             self._refused += 1
-            if not (self._schedule.mechanism.survives_refusals or self._schedule.rule.forever):
-                self._stopped = True
+            if not (self._survives_refusals or self._course.rule.forever):
+                self._stopped, self._last = True, None
                 self._give_up(f"Agent {who!r} refused her advice, so the schedule stopped.")
         if A in self._rewards and not self._stopped:
-            self._schedule.hear(agent)
+            self._course = self._course.hear(agent)
 
     def _learn(self, who: str, option: int, reward: float) -> None:
-        options = self._options
+        if self._rewards.get(option) == reward:
+            return
+        options, self._last = self._options, None
         prior, name = (options.a, options.b)[option], options.names[option]
         if abs(self._rewards.setdefault(option, reward) - reward) > options.tolerance:
             self._give_up(f"Agent {who!r} reported a second outcome for {name!r}; the first one stands.")
@@ -109,9 +119,9 @@ class Round:
             self._give_up(f"Agent {who!r} reported an outcome for {name!r} that its prior rules out.")
 
     def _give_up(self, why: str) -> None:
-        self._void = self._void or why
+        self.void = self.void or why
 
     def status(self) -> Status:
         options = self._options
         outcomes = {options.names[option]: options.sign * reward for option, reward in self._rewards.items()}
-        return Status(len(self.answers), len(self._reported), self._refused, outcomes, self._void)
+        return Status(len(self.answers), len(self._reported), self._refused, outcomes, self.void)

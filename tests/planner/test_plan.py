@@ -8,7 +8,7 @@ import networkx as nx
 import pytest
 
 from tests.needs import ROOT, chromium, cli
-from tipoff.planning.luck import behaviours, luck
+from tipoff.planning.luck import absences, behaviours, losses, rewards
 from tipoff.planning.plan import plan
 from tipoff_broker.errors import InputError
 
@@ -146,17 +146,18 @@ def test_bad_scenarios(key, value, cause):
 
 def test_luck_follows_the_scenario():
     mix = {"rational": 0.7, "obedient": 0.2, "stubborn": 0.1}
-    planned = plan(EXAMPLE, overrides={"planner.agents": mix, "planner.no_shows": 0.25})
+    planned = plan(
+        EXAMPLE, overrides={"planner.agents": mix, "planner.no_shows": 0.25, "planner.rounds": 1000}
+    )
     setting = planned.setting
     assert planned.audit.mechanism == "medium"
     assert Counter(behaviours(setting)) == {"rational": 700, "obedient": 200, "stubborn": 100}
-    rounds = [luck(setting, round) for round in range(1000)]
-    assert rounds[7] == luck(setting, 7) != rounds[8]
-    assert statistics.mean(len(each.absent) for each in rounds) == pytest.approx(250, abs=2)
-    assert not any(each.lost for each in rounds)
-    assert statistics.mean(each.outcomes["b"] > each.outcomes["a"] for each in rounds) == pytest.approx(
-        0.3, abs=0.05
+    assert statistics.mean(int(absences(setting, user).sum()) for user in range(1000)) == pytest.approx(
+        250, abs=2
     )
+    assert not losses(setting, 7).any()
+    a, b = rewards(setting)
+    assert (b > a).mean() == pytest.approx(0.3, abs=0.05)
 
 
 def test_the_page_keeps_names_as_text(on_a_path, tmp_path):

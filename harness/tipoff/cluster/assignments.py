@@ -1,14 +1,21 @@
 """What each worker is told: the public catalogue, and only its own peers' tastes."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
+from tipoff.pacing.faults import DELAY_MS, DROP_RATE, Faults
 from tipoff.world import Graph, World
-from tipoff_broker.orders import Assign, Conditions, PeerSpec
+from tipoff_broker.game import Part
+from tipoff_broker.orders import Assign, Conditions, Noise, PeerSpec
 from tipoff_peer import Verdict
 
 
 def assignment(
-    world: World, users: Sequence[int], conditions: Conditions, password: Callable[[int], str | None]
+    world: World,
+    users: Sequence[int],
+    conditions: Conditions,
+    password: Callable[[int], str | None],
+    part: Part | None,
 ) -> Assign:
     scenario, catalogue, network = world.scenario, world.catalogue, world.network
     peers = []
@@ -42,4 +49,17 @@ def assignment(
         rosters=rosters,
         peers=peers,
         conditions=conditions,
+        game=part,
     )
+
+
+def weather(faults: Faults) -> dict[str, Any]:
+    """The fields of `Conditions` that are the same for every worker."""
+    noise = [
+        Noise(users=spell.users, rate=fault.rate or DROP_RATE)
+        if fault.kind == "drop"
+        else Noise(users=spell.users, delay_ms=fault.ms or DELAY_MS)
+        for spell in faults.spells
+        if (fault := spell.hit.fault).kind in ("drop", "delay")
+    ]
+    return {"cuts": [cut.users for cut in faults.cuts if cut.users], "noise": noise}

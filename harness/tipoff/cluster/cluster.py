@@ -5,21 +5,23 @@ import contextlib
 import secrets
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from tipoff.cluster.assignments import assignment
+from tipoff.cluster.assignments import assignment, weather
 from tipoff.cluster.fleet import Fleet, Halt, Link
 from tipoff.cluster.hosts import BROKER, Action, Hosts
 from tipoff.outcome import OUT_OF_MEMORY, RECORD, Outcome, record_budget_bytes
-from tipoff.pacing.faults import DELAY_MS, DROP_RATE, Faults
+from tipoff.pacing.faults import Faults
 from tipoff.progress import Monitor
 from tipoff.scenario import Fault
 from tipoff.world import World
 from tipoff_broker.errors import InputError
-from tipoff_broker.orders import Cause, Conditions, Finish, Gone, Noise, Report
+from tipoff_broker.game import Part
+from tipoff_broker.orders import Assign, Cause, Conditions, Finish, Gone, Report
+from tipoff_broker.topics import WORKER_ACCOUNT
 
 _UNDO: dict[Cause, Action] = {"pause": "resume", "disconnect": "reconnect"}
 _FAREWELL_SECONDS = 3.0
@@ -41,9 +43,16 @@ class Slot:
 
 
 class Cluster:
-    def __init__(self, world: World, hosts: Hosts, faults: Faults, monitor: Monitor) -> None:
-        self.world, self.faults, self.monitor = world, faults, monitor
-        self.fleet = Fleet(hosts, secrets.token_hex(6), world.scenario.cluster.timeout_seconds, monitor)
+    account = WORKER_ACCOUNT
+
+    def __init__(
+        self, world: World, hosts: Hosts, faults: Faults, monitor: Monitor, run: str | None = None
+    ) -> None:
+        self.world, self.faults, self.monitor, self.run = world, faults, monitor, run or secrets.token_hex(6)
+        self.fleet = Fleet(hosts, self.run, self.account, world.scenario.cluster.timeout_seconds, monitor)
+        self.part: Part | None = None
+        self.play: Callable[[], Awaitable[None]] | None = None
+        """The planner's game, if there is one, has a turn in every tick."""
         self.slots: list[Slot] = []
         self.tick = 0
         self.on_report: Callable[[Slot, Report], None] = lambda slot, report: None
@@ -53,7 +62,7 @@ class Cluster:
         self._steps: Counter[int] = Counter()
         self._by_name: dict[str, Slot] = {}
         self._version = self._broker_restarts = 0
-        self._setup_seconds = 0.0
+        self.setup_seconds = 0.0
         self._by_hand: deque[Fault] = deque()
         self.fleet.on_report, self.fleet.wanted = self._absorb, self._wanted
         self.fleet.on_silence = hosts.on_exit = self._lose
@@ -66,7 +75,7 @@ class Cluster:
         if not await self._await_workers(
             lambda: sum(link.joined for link in fleet.links.values()) >= hosts.workers
         ):
-            joined = f"{len(fleet.links)} of {hosts.workers} workers joined the pool {hosts.pool!r}"
+            joined = f"{len(fleet.links)} of {hosts.workers} {self.account}s joined the pool {hosts.pool!r}"
             raise InputError(f"only {joined} at {hosts.address} within cluster.timeout_seconds")
         links = sorted(fleet.links.values(), key=lambda link: (len(link.slot), link.slot))
         # Dealing users out in turn spreads the hubs, which have the lowest numbers in a generated graph.
@@ -74,9 +83,9 @@ class Cluster:
         self.slots = [Slot(link.slot, users[n :: len(links)], link) for n, link in enumerate(links)]
         self._by_name = {slot.name: slot for slot in self.slots}
         for slot, link in self.reachable():
-            fleet.order(link, assignment(self.world, slot.users, Conditions(), hosts.password))
+            fleet.order(link, self._assignment(slot, Conditions()))
         await fleet.answered()
-        self._setup_seconds = time.perf_counter() - started
+        self.setup_seconds = time.perf_counter() - started
 
     def slot_of(self, user: int) -> Slot:
         return self.slots[user % len(self.slots)]
@@ -146,7 +155,7 @@ class Cluster:
         }
         records = np.frombuffer(bytes(self._records), RECORD)
         return Outcome(
-            records, self.tick + 1, self.faults, outstanding, self.fleet.wire, details, self._setup_seconds
+            records, self.tick + 1, self.faults, outstanding, self.fleet.wire, details, self.setup_seconds
         )
 
     def _blow(self, slot: Slot) -> Cause | None:
@@ -192,12 +201,12 @@ class Cluster:
             slot.link = self._newcomer(slot)
             slot.lost = slot.link is None
             if slot.link:
-                self.fleet.order(
-                    slot.link,
-                    assignment(self.world, slot.users, self._conditions(slot), self._hosts.password),
-                )
+                self.fleet.order(slot.link, self._assignment(slot, self._conditions(slot)))
             else:
                 self.faults.died(slot.users, self.tick)
+
+    def _assignment(self, slot: Slot, conditions: Conditions) -> Assign:
+        return assignment(self.world, slot.users, conditions, self._hosts.password, self.part)
 
     def _conditions(self, slot: Slot) -> Conditions:
         """Also notes who has lost their memory. A peer about to be killed from outside only stands still."""
@@ -207,16 +216,7 @@ class Cluster:
         killed = {user for user, cause in down.items() if cause == "kill"}
         steps = {user: self._steps[user] for user in slot.killed - killed}
         slot.killed = killed
-        noise = [
-            Noise(users=spell.users, rate=fault.rate or DROP_RATE)
-            if fault.kind == "drop"
-            else Noise(users=spell.users, delay_ms=fault.ms or DELAY_MS)
-            for spell in self.faults.spells
-            if (fault := spell.hit.fault).kind in ("drop", "delay")
-        ]
-        return Conditions(
-            down=down, cuts=[cut.users for cut in self.faults.cuts if cut.users], noise=noise, steps=steps
-        )
+        return Conditions(down=down, steps=steps, **weather(self.faults))
 
     async def _act(self, action: Action, slots: list[Slot]) -> None:
         if slots:
@@ -253,7 +253,7 @@ class Cluster:
 
     def _lose(self, name: str) -> None:
         slot = self._by_name.get(name)
-        if not self._setup_seconds:
+        if not self.setup_seconds:
             self.fleet.fail(Halt(f"the {'' if name == BROKER else 'process of '}{name} ended while starting"))
         elif name == BROKER:
             self.faults.broker_died(self.tick)

@@ -41,7 +41,9 @@ class Link:
 
 
 class Fleet:
-    def __init__(self, hosts: Hosts, run: str, timeout_seconds: float, monitor: Monitor) -> None:
+    def __init__(
+        self, hosts: Hosts, run: str, account: str, timeout_seconds: float, monitor: Monitor
+    ) -> None:
         self.on_report: Callable[[Link, Report], None] = lambda link, report: None
         self.on_silence: Callable[[str], None] = lambda slot: None
         self.wanted: Callable[[str], bool] = lambda slot: False
@@ -49,7 +51,7 @@ class Fleet:
         self.links: dict[str, Link] = {}
         """By worker name."""
         self._hosts, self._run, self._timeout, self._monitor = hosts, run, timeout_seconds, monitor
-        self._topics = PoolTopics(hosts.pool)
+        self._topics = PoolTopics(hosts.pool, account)
         self._dismissed: dict[str, Link] = {}
         self._traffic: Counter[str] = Counter()
         self._changed = asyncio.Event()
@@ -57,7 +59,12 @@ class Fleet:
         self._version = version("tipoff")
         filters = [self._topics.reports("+")]
         self._connection = Connection(
-            hosts.address, f"harness-{run}", filters, self._hear, self._greet, longest_retry_seconds=0.1
+            hosts.address,
+            f"harness-{run}-{account}",
+            filters,
+            self._hear,
+            self._greet,
+            longest_retry_seconds=0.1,
         )
         self._pulse: asyncio.Task[None] | None = None
 

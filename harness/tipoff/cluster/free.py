@@ -47,6 +47,8 @@ class FreePacer:
             self._give_cues(tick)
             await cluster.restart_broker_if_due()
             self._press()
+            if cluster.play:
+                await cluster.play()
             await cluster.rest_until(ends)
             if await self._is_over():
                 break

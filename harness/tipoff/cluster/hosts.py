@@ -5,7 +5,9 @@ import math
 import os
 import secrets
 import signal
+import sys
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 import psutil
@@ -14,8 +16,9 @@ from tipoff.cluster.processes import Processes
 from tipoff.scenario import Fault
 from tipoff.world import World
 from tipoff_broker import private
-from tipoff_broker.address import Address
+from tipoff_broker.address import PASSWORD_VARIABLE, Address
 from tipoff_broker.errors import InputError
+from tipoff_broker.topics import PLANNER_ACCOUNT
 from tipoff_peer import protocols
 
 Action = Literal["kill", "start", "pause", "resume", "disconnect", "reconnect"]
@@ -53,6 +56,11 @@ class Hosts:
 
     async def launch(self) -> None:
         """Start the workers."""
+
+    async def launch_planner(self) -> None:
+        """Only if the scenario has one. To `act`, its slot is `PLANNER_ACCOUNT`."""
+        if self.controls_workers:
+            await self.act("start", [PLANNER_ACCOUNT])
 
     async def act(self, action: Action, slots: Sequence[str]) -> None:
         raise NotImplementedError
@@ -114,7 +122,7 @@ class LocalHosts(Hosts):
         for slot in slots:
             if action == "start":
                 await self.processes.kill(slot)  # One given up for dead may only have been stopped.
-                self.processes.start_worker(slot, self.address.secret_url, self.pool)
+                self._start(slot)
             elif action in ("pause", "resume"):
                 self.processes.signal(slot, signal.SIGSTOP if action == "pause" else signal.SIGCONT)
 
@@ -124,6 +132,17 @@ class LocalHosts(Hosts):
 
     async def close(self) -> None:
         await self.processes.close()
+
+    def _start(self, slot: str) -> None:
+        if slot != PLANNER_ACCOUNT:
+            self.processes.start_worker(slot, self.address.secret_url, self.pool)
+            return
+        # Any user can list a command's arguments, so the password goes in its environment.
+        url, home = replace(self.address, password=None).secret_url, self.processes.folder / slot
+        options = [f"--broker={url}", f"--pool={self.pool}", f"--home={home}", "--wait=60", "--once"]
+        env = {"PYTHONPATH": os.pathsep.join(sys.path)}
+        env |= {PASSWORD_VARIABLE: self.address.password} if self.address.password else {}
+        self.processes.start_program(slot, [sys.executable, "-P", "-m", "tipoff", "planner", *options], env)
 
 
 def planned_workers(world: World) -> int:

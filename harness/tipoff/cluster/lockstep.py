@@ -32,6 +32,8 @@ class LockstepPacer:
             await cluster.restart_broker_if_due()  # Now, while the tick's packets are in flight.
             await cluster.fleet.answered()
             self._post_what_was_sent()
+            if cluster.play:
+                await cluster.play()
             clock.close_tick()
             if self._tick_seconds:
                 await cluster.rest_until(ends)

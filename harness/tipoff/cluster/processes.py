@@ -50,10 +50,10 @@ class Processes:
         self._running.add(name)
         self._write(name=name, worker=[url, pool])
 
-    def start_program(self, name: str, command: Sequence[str]) -> None:
+    def start_program(self, name: str, command: Sequence[str], env: dict[str, str] | None = None) -> None:
         """Its output goes to `<name>.log` in the folder."""
         self._running.add(name)
-        self._write(name=name, run=command)
+        self._write(name=name, run=command, env=env or {})
 
     def is_running(self, name: str) -> bool:
         return name in self._running

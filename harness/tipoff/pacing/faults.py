@@ -1,10 +1,11 @@
 """The fault schedule, and the conditions that it leaves at each tick."""
 
 import bisect
+import copy
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from tipoff_peer import draws
 DEFAULT_TICKS = 5
 """How long a restart, pause or disconnection lasts, and how long churn keeps a peer down."""
 DROP_RATE, CHURN_RATE, DELAY_MS = 0.2, 0.02, 20.0
+Origin = Literal["scenario", "by hand", "unplanned"]
 
 
 @dataclass(slots=True)
@@ -35,7 +37,7 @@ class Hit:
     """What became of one fault."""
 
     fault: Fault
-    origin: Literal["scenario", "by hand", "unplanned"]
+    origin: Origin
     tick: int | None = None
     """When it struck; None while it has not."""
     users: list[int] = field(default_factory=list)
@@ -57,7 +59,7 @@ def _when(entry: tuple[int, Hit]) -> int:
 
 class Faults:
     def __init__(self, world: World) -> None:
-        self._world = world
+        self.world = world
         self.hits = [Hit(fault, "scenario") for fault in world.scenario.faults]
         for number, hit in enumerate(self.hits):
             self.check(hit.fault, f"faults.{number}.users")
@@ -72,20 +74,24 @@ class Faults:
         self._returns: dict[int, list[Outage]] = {}
 
     def check(self, fault: Fault, key: str) -> None:
-        numbers = self._world.users.numbers(fault.users or [])
+        numbers = self.world.users.numbers(fault.users or [])
         if fault.users and (numbers < 0).any():
             raise InputError(f"{key}: there is no user {fault.users[numbers.argmin()]!r}")
 
-    def inject(self, fault: Fault) -> None:
+    def snapshot(self) -> Self:
+        """A copy that later ticks leave alone."""
+        return copy.deepcopy(self, {id(self.world): self.world})
+
+    def inject(self, fault: Fault, origin: Origin = "by hand") -> None:
         """Add a fault that strikes at the next tick."""
-        self.hits.append(Hit(fault.model_copy(update={"at_tick": 0}), "by hand"))
+        self.hits.append(Hit(fault.model_copy(update={"at_tick": 0}), origin))
         bisect.insort(self._waiting, (len(self.hits) - 1, self.hits[-1]), key=_when)
 
     def died(self, users: Iterable[int], tick: int) -> None:
         """Note deaths that no fault caused."""
         victims = [user for user in users if not self.gone(user)]
         if victims:
-            names = [self._world.users[user] for user in victims]
+            names = [self.world.users[user] for user in victims]
             self.hits.append(Hit(Fault(kind="kill", users=names), "unplanned", tick, victims))
             for user in victims:
                 self._take_down(user, "kill", tick, None)
@@ -140,7 +146,7 @@ class Faults:
 
     @property
     def dead(self) -> Bools:
-        dead = np.zeros(len(self._world.users), bool)
+        dead = np.zeros(len(self.world.users), bool)
         dead[[user for user, outage in self.down.items() if outage.until is None]] = True
         return dead
 
@@ -174,12 +180,12 @@ class Faults:
                 if fault.kind == "partition":
                     ends += [at for at, _ in self._upcoming("heal")]
                 if fault.kind != "churn":
-                    hit.users = list(range(len(self._world.users))) if victims is None else victims
+                    hit.users = list(range(len(self.world.users))) if victims is None else victims
                 spell = Spell(hit, None if victims is None else frozenset(victims), min(ends, default=None))
                 self._keep([*self.spells, spell])
 
     def _churn(self, spell: Spell, tick: int) -> None:
-        fault, world = spell.hit.fault, self._world
+        fault, world = spell.hit.fault, self.world
         stream = draws.stream_for(world.scenario.seed, f"churn {self.hits.index(spell.hit)}")
         luck = draws.unit(draws.draw(draws.draw(stream, tick), world.users.keys))
         for user in np.flatnonzero(luck < (fault.rate or CHURN_RATE)).tolist():
@@ -192,14 +198,14 @@ class Faults:
             return self._named(fault)
         if fault.fraction is None:
             return None
-        ranked: Ints = self._world.users.shuffled(self._world.scenario.seed, purpose)
+        ranked: Ints = self.world.users.shuffled(self.world.scenario.seed, purpose)
         if fault.pick == "hubs":
-            ranked = ranked[np.argsort(-self._world.network.degrees[ranked], kind="stable")]
+            ranked = ranked[np.argsort(-self.world.network.degrees[ranked], kind="stable")]
         ranked = ranked[~self.dead[ranked]]
         return sorted(ranked[: int(fault.fraction * len(ranked) + 0.5)].tolist())
 
     def _named(self, fault: Fault) -> list[int]:
-        return sorted(set(self._world.users.numbers(fault.users or []).tolist()))
+        return sorted(set(self.world.users.numbers(fault.users or []).tolist()))
 
     def _upcoming(self, kind: str) -> list[tuple[int, list[int]]]:
         faults = (hit.fault for _, hit in self._waiting)

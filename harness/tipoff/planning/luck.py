@@ -1,41 +1,52 @@
 """What chance settles in live rounds. Each draw depends on the seed, the round and a user's id alone."""
 
-from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
 
+from tipoff.arrays import Bools
 from tipoff.planning.setting import Setting
+from tipoff_broker.game import Behaviour
 from tipoff_peer import draws
+from tipoff_planner.priors import Floats
 
-BEHAVIOURS = ("rational", "obedient", "stubborn")
-
-
-@dataclass(frozen=True)
-class Luck:
-    outcomes: dict[str, float]
-    """What each option yields in this round, by name."""
-    absent: frozenset[str]
-    """Those who never ask."""
-    lost: frozenset[str]
-    """Those whose reports never arrive."""
+BEHAVIOURS: tuple[Behaviour, ...] = get_args(Behaviour)
 
 
-def luck(setting: Setting, round: int) -> Luck:
-    users, seed, section = setting.world.users, setting.world.scenario.seed, setting.section
-
-    def struck(purpose: str, chance: float) -> frozenset[str]:
-        coins = draws.unit(draws.draw(users.streams(seed, purpose), round))
-        return frozenset(users[user] for user in np.flatnonzero(coins < chance).tolist())
-
-    shares = {
-        name: draws.unit(draws.draw(draws.stream_for(seed, f"outcome {key}"), round))
-        for key, name in zip("ab", section.names, strict=True)
-    }
-    outcomes = setting.game.options.outcomes(shares)
-    return Luck(outcomes, struck("no-show", section.no_shows), struck("lost report", section.lost_reports))
+def rewards(setting: Setting) -> Floats:
+    """A row for each of the game's options, and a column for each round."""
+    options, keys = setting.game.options, dict(zip(setting.section.names, "ab", strict=True))
+    streams = (
+        draws.stream_for(setting.world.scenario.seed, f"outcome {keys[name]}") for name in options.names
+    )
+    priors = zip((options.a, options.b), streams, strict=True)
+    return np.array([prior.quantiles(_shares(setting, stream)) for prior, stream in priors])
 
 
-def behaviours(setting: Setting) -> list[str]:
+def absences(setting: Setting, user: int) -> Bools:
+    """The rounds in which she stays away."""
+    return _struck(setting, user, "no-show", setting.section.no_shows)
+
+
+def losses(setting: Setting, user: int) -> Bools:
+    """The rounds in which her report never arrives."""
+    return _struck(setting, user, "lost report", setting.section.lost_reports)
+
+
+def _struck(setting: Setting, user: int, purpose: str, chance: float) -> Bools:
+    if not chance:
+        return np.zeros(setting.section.rounds, bool)
+    world = setting.world
+    stream = draws.draw(draws.stream_for(world.scenario.seed, purpose), int(world.users.keys[user]))
+    return _shares(setting, stream) < chance
+
+
+def _shares(setting: Setting, stream: int) -> Floats:
+    shares: Floats = draws.unit(draws.draw(stream, np.arange(setting.section.rounds)))
+    return shares
+
+
+def behaviours(setting: Setting) -> list[Behaviour]:
     """Each user's, for all rounds, in the scenario's shares as nearly as whole users allow."""
     users = setting.world.users
     ends = np.cumsum([getattr(setting.section.agents, name) for name in BEHAVIOURS])

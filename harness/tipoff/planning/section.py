@@ -87,7 +87,8 @@ class PlannerSection(Section):
     outcomes: Literal["rewards", "costs"] = "rewards"
     order: str | list[Id] = "random"
     hub_degree: int | None = Field(None, ge=0)
-    rounds: int = Field(1, ge=1, le=1_000_000)
+    rounds: int = Field(1, ge=1, le=100_000)
+    """A packet carries them all, and so stays within about 2 MB."""
     agents: Agents = Field(default_factory=lambda: Agents(rational=1))
     no_shows: Share = 0
     """The chance that an agent never asks, in each round."""

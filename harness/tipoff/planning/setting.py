@@ -45,7 +45,8 @@ class Setting:
     ) -> Audit:
         """Of the scenario's mechanism and hub threshold, unless others are given."""
         section = self.section
-        expect = Expect(section.no_shows > 0, section.lost_reports > 0, section.agents.stubborn > 0)
+        other_order = section.no_shows > 0 or bool(self.world.scenario.faults)
+        expect = Expect(other_order, section.lost_reports > 0, section.agents.stubborn > 0)
         threshold = section.hub_degree if hub_degree is None else hub_degree
         return choose(self.game, mechanism or section.mechanism, self.order, threshold, expect, most_work)
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import tomli_w
 
+from tipoff.game.page import add_game
 from tipoff.report import run_charts
 from tipoff.report.excerpt import MOST_USERS
 from tipoff.report.markup import number, percent, shortened
@@ -19,7 +20,7 @@ _MOST_SCENARIO = 50_000
 # Every other key of the summary is listed under "Details".
 _SHOWN_ELSEWHERE = {
     *("format", "verdict", "users", "edges", "ticks", "on", "folder"),
-    *("counts", "predicted", "checks", "outstanding", "faults", "scenario"),
+    *("counts", "predicted", "checks", "outstanding", "faults", "scenario", "planner"),
 }
 
 _MEANINGS = {
@@ -45,9 +46,11 @@ _MEANINGS = {
 
 def run_page(result: Result, *, live: bool = False) -> Page:
     summary, scenario = result.summary, result.summary["scenario"]
-    title = (
-        f"{scenario['protocol']['kind']}: a {scenario['workload']['kind']} among {summary['users']:,} users"
+    tips = "tastes" in scenario
+    what = (
+        f"{scenario['protocol']['kind']}: a {scenario['workload']['kind']}" if tips else "The planner's game"
     )
+    title = f"{what} among {summary['users']:,} users"
     facts = (
         f"{scenario['network']['kind']} network with {summary['edges']:,} edges",
         f"{summary['ticks']:,} ticks {_PLACES.get(summary['on'], summary['on'])}",
@@ -55,17 +58,22 @@ def run_page(result: Result, *, live: bool = False) -> Page:
     )
     verdict = "running" if live else result.verdict
     page = Page(title, " · ".join(facts), verdict=verdict, tone=TONES[verdict])
-    _headlines(page, result)
+    if tips:
+        _headlines(page, result)
     if live:
         _network(page, result, live)
     else:
         _warnings(page, result)
-    _over_time(page, result)
-    if not live:
-        _network(page, result, live)
-    _load(page, result)
+    if "planner" in summary:
+        add_game(page, summary["planner"])
+    if tips:
+        _over_time(page, result)
+        if not live:
+            _network(page, result, live)
+        _load(page, result)
     _faults(page, result)
-    _counts(page, result)
+    if tips:
+        _counts(page, result)
     if not live:
         page.section("Checks")
         page.table("checks", columns_of(summary["checks"]), "A valid run breaks none.")

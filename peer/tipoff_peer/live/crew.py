@@ -2,13 +2,17 @@
 
 import asyncio
 from collections.abc import Iterable
+from typing import Any
 
+from tipoff_broker.game import Turn
 from tipoff_broker.orders import Assign, Conditions, RawRef, Report
+from tipoff_broker.topics import PLANNER
 from tipoff_peer import protocols
 from tipoff_peer.agent import Agent
-from tipoff_peer.live.journal import Journal, Step
+from tipoff_peer.game.stage import Stage
+from tipoff_peer.live.journal import Journal, Scene, Step
 from tipoff_peer.live.mailbox import decode
-from tipoff_peer.live.node import Node, Surroundings
+from tipoff_peer.live.node import Node, Port, Surroundings
 from tipoff_peer.protocol import Verdict
 from tipoff_peer.seat import Catalogue, Seat
 
@@ -17,17 +21,17 @@ _CONNECTING_AT_ONCE = 32
 
 
 class Crew:
-    def __init__(self, assign: Assign, around: Surroundings, journal: Journal) -> None:
+    def __init__(self, assign: Assign, around: Surroundings, journal: Journal, stage: Stage | None) -> None:
         self.nodes: dict[int, Node] = {}
         """A killed peer has none."""
-        self._assign, self._around, self._journal = assign, around, journal
+        self._assign, self._around, self._journal, self._stage = assign, around, journal, stage
         self._specs = {spec.user: spec for spec in assign.peers}
         self._protocol = protocols.load(assign.protocol)
         self._catalogue = Catalogue(assign.seed, assign.users, assign.items, assign.item_keys, assign.tags)
         self._records = bytearray()
         self._report = Report()
-        self._unjournalled: list[tuple[int, Step]] = []
-        self._unpublished: list[tuple[Node, int, bytes]] = []
+        self._unjournalled: list[tuple[int, Step | Scene]] = []
+        self._unpublished: list[tuple[Port[Any], int, bytes]] = []
 
     async def obey(self, conditions: Conditions) -> None:
         """Kill, pause, disconnect and bring back peers until they are as the conditions say."""
@@ -35,6 +39,8 @@ class Crew:
             (self._around.conditions.down.keys() | conditions.down.keys()) if self.nodes else self._specs
         )
         self._around.conditions = conditions
+        if self._stage:
+            self._stage.around.conditions = conditions
         connecting, leaving = [], []
         for user in changed:
             cause = conditions.down.get(user)
@@ -60,6 +66,13 @@ class Crew:
         node = self.nodes[user]
         self._unjournalled.append((user, self._run(node, tick, list(refs), finds, explore)))
 
+    def play(self, turn: Turn) -> None:
+        assert self._stage
+        scene = self._stage.play(turn)
+        self._unjournalled.append((turn.user, scene))
+        self._report.stepped.append(turn.user)
+        self._unpublished += [(self._stage.ports[turn.user], to, payload) for to, payload in scene["sent"]]
+
     def report(self) -> Report:
         """Journal the steps since the last report, and describe them. `publish` may follow."""
         if self._unjournalled:
@@ -68,6 +81,8 @@ class Crew:
         report, self._report = self._report, Report()
         report.records = bytes(self._records)
         self._records.clear()
+        if self._stage:
+            report.game = self._stage.report()
         return report
 
     def publish(self) -> None:
@@ -99,11 +114,13 @@ class Crew:
         seat = Seat(self._catalogue, user, spec.key, circles)
         taste = dict.fromkeys(spec.likes, Verdict.LIKE) | dict.fromkeys(spec.loves, Verdict.LOVE)
         agent = Agent(self._protocol, assign.options, seat, taste, assign.goal, self._records)
-        node = self.nodes[user] = Node(spec, agent, self._around)
+        game = self._stage.seat(spec) if self._stage else None
+        node = self.nodes[user] = Node(spec, agent, self._around, game)
         if reported_steps is not None:
             steps = self._journal.of(user)
             if len(steps) < reported_steps:
-                raise LookupError(f"peer {user} cannot recover: its journal is not on this worker's disk")
+                who = "the planner" if user == PLANNER else f"peer {user}"
+                raise LookupError(f"{who} cannot recover: its journal is not on this worker's disk")
             # What the harness already has is replayed in silence; the rest is reported as if it were new.
             report, unpublished, recorded = self._report, self._unpublished, len(self._records)
             self._report, self._unpublished = Report(), []
@@ -113,8 +130,14 @@ class Crew:
             self._replay(node, steps[reported_steps:])
         return node
 
-    def _replay(self, node: Node, steps: list[Step]) -> None:
-        for tick, packets, finds, explore in steps:
+    def _replay(self, node: Node, steps: list[Step | Scene]) -> None:
+        for step in steps:
+            if isinstance(step, dict):
+                assert self._stage
+                self._stage.recall(node.user, step)
+                self._report.stepped.append(node.user)
+                continue
+            tick, packets, finds, explore = step
             refs = []
             for sender, payload in packets:
                 ref, messages = decode(sender, payload)

@@ -10,6 +10,8 @@ from pathlib import Path
 
 Step = tuple[int, list[tuple[int, bytes]], list[int], bool]
 """Tick, the packets read as (sender, payload), finds, and whether the user explores."""
+Scene = dict[str, list[tuple[int, bytes]]]
+"""A turn of the planner's game: the private packets `read` and all those `sent`, each with its other end."""
 
 
 class Journal:
@@ -24,12 +26,12 @@ class Journal:
             CREATE TABLE IF NOT EXISTS steps (user INTEGER NOT NULL, step BLOB NOT NULL);
         """)
 
-    def append(self, steps: Sequence[tuple[int, Step]]) -> None:
+    def append(self, steps: Sequence[tuple[int, Step | Scene]]) -> None:
         with self._database:
             rows = ((user, marshal.dumps(step)) for user, step in steps)
             self._database.executemany("INSERT INTO steps VALUES (?, ?)", rows)
 
-    def of(self, user: int) -> list[Step]:
+    def of(self, user: int) -> list[Step | Scene]:
         # Most runs never read the journal, and are quicker without the index.
         self._database.execute("CREATE INDEX IF NOT EXISTS by_user ON steps (user)")
         rows = self._database.execute("SELECT step FROM steps WHERE user = ? ORDER BY rowid", (user,))

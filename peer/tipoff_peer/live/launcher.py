@@ -4,7 +4,8 @@ It forks workers from its own warm interpreter, and runs other programs, as JSON
 When that pipe closes, however the harness ended, it kills all that it started and removes its folder.
 
     first line   {"folder": DIR, "path": [...], "cleanup": [ARGV...]}
-    then         {"name": N, "worker": [URL, POOL]} | {"name": N, "run": ARGV} | {"name": N, "signal": S}
+    then         {"name": N, "worker": [URL, POOL]} | {"name": N, "run": ARGV, "env": {...}}
+                 | {"name": N, "signal": S}
                  | {"name": N, "define": BASE64}, a pickled class that workers know as __main__:N
     answers      {"name": N, "pid": P} on a start, {"name": N, "exit": CODE} on an end
 """
@@ -44,7 +45,7 @@ def _become(command: dict[str, Any], folder: Path) -> NoReturn:
             log = os.open(folder / f"{command['name']}.log", os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
             os.dup2(log, 1)
             os.dup2(log, 2)
-            os.execv(command["run"][0], command["run"])
+            os.execve(command["run"][0], command["run"], os.environ | command["env"])
         home = folder / command["name"]
         home.mkdir(exist_ok=True)
         url, pool = command["worker"]

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from typing import Generic, TypeVar
 
 from tipoff_broker.delivery import Series
 from tipoff_broker.orders import RawRef
 from tipoff_broker.packets import Packet
 from tipoff_peer.protocol import Kind, Message
 from tipoff_peer.records import EVERYONE
+
+M = TypeVar("M")
+"""What packets hold: a protocol's messages, or the game's words."""
 
 _KINDS = {kind.value: kind for kind in Kind}
 
@@ -20,11 +24,11 @@ def decode(sender: int, payload: bytes) -> tuple[RawRef, list[Message]]:
     return (sender, packet.direct, packet.seq), messages
 
 
-class Mailbox:
+class Mailbox(Generic[M]):
     __slots__ = ("_sent", "_series", "unread")
 
     def __init__(self) -> None:
-        self.unread: dict[RawRef, tuple[bytes, list[Message]]] = {}
+        self.unread: dict[RawRef, tuple[bytes, list[M]]] = {}
         self._series: dict[int, Series] = {}
         self._sent: dict[int, list[bytes]] = {}
 
@@ -33,7 +37,7 @@ class Mailbox:
         series = self._series.get(2 * ref[0] + ref[1])
         return series is not None and ref[2] in series
 
-    def accept(self, ref: RawRef, payload: bytes, messages: list[Message]) -> range | None:
+    def accept(self, ref: RawRef, payload: bytes, messages: list[M]) -> range | None:
         """None for a repeat. Otherwise the numbers before it that now prove missing."""
         sender, direct, seq = ref
         series = self._series.get(2 * sender + direct)
@@ -44,7 +48,7 @@ class Mailbox:
         self.unread[ref] = payload, messages
         return series.add(seq)
 
-    def take(self, refs: Iterable[RawRef]) -> tuple[list[tuple[int, bytes]], list[Message]]:
+    def take(self, refs: Iterable[RawRef]) -> tuple[list[tuple[int, bytes]], list[M]]:
         """Those of these packets that are unread, as (sender, payload), and their messages."""
         packets, inbox = [], []
         for ref in refs:
@@ -66,6 +70,12 @@ class Mailbox:
                 series.append(packet.model_dump_json(exclude_defaults=True).encode())
                 packed.append((to, packet.seq, series[-1]))
         return packed
+
+    def keep(self, to: int, seq: int, payload: bytes) -> None:
+        """Keep a packet that has its number already."""
+        series = self._sent.setdefault(to, [])
+        series += [b""] * (seq - len(series))
+        series[seq - 1] = payload
 
     def sent_before(self, to: int, seq: int) -> bytes | None:
         series = self._sent.get(to, ())

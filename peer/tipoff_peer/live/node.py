@@ -4,15 +4,18 @@ import asyncio
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from typing import Any, Generic
 
 from tipoff_broker import topics
 from tipoff_broker.address import Address
 from tipoff_broker.connection import Connection
+from tipoff_broker.game import Word
 from tipoff_broker.orders import Conditions, PeerSpec, RawRef
 from tipoff_broker.packets import Ask
 from tipoff_peer import draws
 from tipoff_peer.agent import Agent
-from tipoff_peer.live.mailbox import Mailbox, decode
+from tipoff_peer.live.mailbox import M, Mailbox, decode
+from tipoff_peer.protocol import Message
 from tipoff_peer.records import EVERYONE
 
 
@@ -26,13 +29,15 @@ class Surroundings:
     on_packet: Callable[[int, RawRef], None]
     conditions: Conditions = field(default_factory=Conditions)
     wire: Counter[str] = field(default_factory=Counter)
+    decode: Callable[[int, bytes], tuple[RawRef, list[Any]]] = field(default_factory=lambda: decode)
 
 
-class Node:
-    def __init__(self, spec: PeerSpec, agent: Agent, around: Surroundings) -> None:
+class Port(Generic[M]):
+    """One peer's end of one kind of mail: tips, or the planner's game."""
+
+    def __init__(self, spec: PeerSpec, around: Surroundings) -> None:
         self.user = spec.user
-        self.agent = agent
-        self.mailbox = Mailbox()
+        self.mailbox: Mailbox[M] = Mailbox()
         self.connection: Connection | None = None
         self.backlog: list[tuple[str, bytes]] | None = None
         """What arrives while the peer is paused. None when it is not."""
@@ -41,28 +46,11 @@ class Node:
         on_lists = [around.topics.on_list(spec.user, number) for number in spec.lists]
         self._own_topics = on_lists or [around.topics.own(spec.user)] * bool(spec.neighbours)
 
-    async def connect(self, patience_seconds: float) -> None:
-        spec, around = self._spec, self._around
-        filters = [
-            around.topics.all_to(spec.user),
-            *map(around.topics.own, spec.neighbours),
-            *(around.topics.on_list(None, number) for number in spec.lists),
-        ]
-        account = topics.peer_account(spec.user)
-        address = (
-            replace(around.address, username=account, password=spec.password)
-            if spec.password
-            else around.address
-        )
-        self.connection = Connection(
-            address, f"{around.topics.run}-{account}", filters, self._arrive, self._count_connect
-        )
-        await self.connection.open(patience_seconds)
-
-    async def disconnect(self, *, abruptly: bool) -> None:
-        connection, self.connection = self.connection, None
-        if connection:
-            await connection.close(abruptly=abruptly)
+    @property
+    def filters(self) -> list[str]:
+        """For what the neighbours publish."""
+        spec, names = self._spec, self._around.topics
+        return [*map(names.own, spec.neighbours), *(names.on_list(None, number) for number in spec.lists)]
 
     def resume(self) -> None:
         backlog, self.backlog = self.backlog, None
@@ -90,10 +78,7 @@ class Node:
                 wire[repair] += 1
                 wire["repair_bytes"] += len(payload)
 
-    def _count_connect(self) -> None:
-        self._around.wire["connects"] += 1
-
-    def _arrive(self, topic: str, payload: bytes) -> None:
+    def arrive(self, topic: str, payload: bytes) -> None:
         """Partitions, drops and delays strike here, between the socket and the peer."""
         around = self._around
         around.wire["arrivals"] += 1
@@ -133,7 +118,7 @@ class Node:
             if topics.is_ask(topic):
                 self._answer(sender, Ask.model_validate_json(payload))
                 return
-            ref, messages = decode(sender, payload)
+            ref, messages = self._around.decode(sender, payload)
         except (ValueError, KeyError):
             self._around.wire["malformed"] += 1
             return
@@ -149,3 +134,43 @@ class Node:
         for direct, seq in ask.packets:
             if payload := self.mailbox.sent_before(asker if direct else EVERYONE, seq):
                 self._send(self._around.topics.mail(self.user, asker), payload, "resent")
+
+
+class Node(Port[Message]):
+    def __init__(self, spec: PeerSpec, agent: Agent, around: Surroundings, game: Port[Word] | None) -> None:
+        super().__init__(spec, around)
+        self.agent = agent
+        self._game = game
+
+    async def connect(self, patience_seconds: float) -> None:
+        spec, around, game = self._spec, self._around, self._game
+        filters = [around.topics.all_to(spec.user), *self.filters, *(game.filters if game else ())]
+        account = topics.peer_account(spec.user)
+        address = (
+            replace(around.address, username=account, password=spec.password)
+            if spec.password
+            else around.address
+        )
+        self.connection = Connection(
+            address,
+            f"{around.topics.run}-{account}",
+            filters,
+            self._sort if game else self.arrive,
+            self._count_connect,
+        )
+        if game:
+            game.connection = self.connection
+        await self.connection.open(patience_seconds)
+
+    async def disconnect(self, *, abruptly: bool) -> None:
+        connection, self.connection = self.connection, None
+        if self._game:
+            self._game.connection = None
+        if connection:
+            await connection.close(abruptly=abruptly)
+
+    def _sort(self, topic: str, payload: bytes) -> None:
+        (self._game if self._game and topics.is_game(topic) else self).arrive(topic, payload)
+
+    def _count_connect(self) -> None:
+        self._around.wire["connects"] += 1

@@ -14,7 +14,7 @@ from tipoff_broker.connection import Connection
 from tipoff_broker.delivery import Line, read_frame
 from tipoff_broker.errors import InputError
 from tipoff_broker.orders import BEAT_SECONDS, ORDER, Assign, Finish, Report
-from tipoff_broker.topics import PoolTopics, is_name, worker_name
+from tipoff_broker.topics import PLANNER_ACCOUNT, WORKER_ACCOUNT, PoolTopics, is_name, worker_name
 from tipoff_peer.live.shift import Shift
 
 _RECONNECT_AFTER_BEATS = 5
@@ -33,7 +33,8 @@ class Worker:
     def __init__(self, address: Address, pool: str, slot: str, home: Path) -> None:
         """`slot` names this worker's place and `home` holds its journal. Both outlast a restart."""
         self._address, self._home = address, home
-        name, topics = worker_name(slot), PoolTopics(pool)
+        account = PLANNER_ACCOUNT if slot == PLANNER_ACCOUNT else WORKER_ACCOUNT
+        name, topics = worker_name(slot), PoolTopics(pool, account)
         self._topic = topics.reports(name)
         self._connection = Connection(
             address, name, [topics.orders(name)], self._hear, self._greet, will=self._topic
@@ -58,7 +59,7 @@ class Worker:
             if self._shift and self._working:
                 self._working.cancel()
                 await asyncio.wait([self._working])
-                self._post(Report(done=self._dismissed, wire=self._shift.around.wire))
+                self._post(Report(done=self._dismissed, wire=self._shift.wire))
                 await self._shift.crew.dismiss()
             await self._connection.close()
 

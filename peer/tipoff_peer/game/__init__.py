@@ -1,0 +1,1 @@
+"""A peer's part in the planner's game."""
