@@ -2,10 +2,19 @@
 
 from dataclasses import dataclass
 
-from tipoff_peer.protocol import NO_ITEM, Kind, Protocol
+from tipoff_peer.protocol import NO_ITEM, Kind, Message, Protocol
 from tipoff_peer.protocols.adaptive.memory import Seen
 from tipoff_peer.protocols.adaptive.model import Model
-from tipoff_peer.protocols.adaptive.notes import EVERYTHING, NOTHING, Note
+from tipoff_peer.protocols.adaptive.notes import (
+    ABOUT,
+    EVERYTHING,
+    LIMIT,
+    NOTHING,
+    SERIAL,
+    pack_about,
+    unpack_about,
+)
+from tipoff_peer.protocols.adaptive.opinions import Opinions
 
 STRANGERS = 96
 """The most contacts kept besides the neighbours."""
@@ -18,7 +27,10 @@ class Contact:
     user: int
     neighbour: bool
     serial: int = -1
-    luck: float = 0.0
+    rate: float = 0.0
+    """The share of its own tips that it likes."""
+    branching: float = 0.0
+    """How many of its neighbours like an item that it passes on, by its own estimate."""
 
     # As a follower.
     may_tip: bool = False
@@ -26,13 +38,17 @@ class Contact:
     """The limit that it gave."""
     unanswered: int = 0
     seen: Seen | None = None
-    tags: dict[int, int] | None = None
+    opinions: Opinions | None = None
 
     # As a source.
     given: int = NOTHING
     """The limit that it was last sent."""
     wanted: int = NOTHING
     """The limit that the next message to it will carry."""
+    stated: tuple[int, ...] = ()
+    """The opinions that it was last sent."""
+    luck: float = 0.0
+    """Breaks ties in rank."""
     waste: float = 0.0
     """The repeats that it has sent for not knowing `wanted`."""
     unacknowledged: int = 0
@@ -47,36 +63,45 @@ class Contacts:
     def __init__(self, peer: Protocol, model: Model[int]) -> None:
         self._peer, self._model = peer, model
         self._serial = 0
+        self._degree = len(peer.seat.neighbours)
+        self.opinions: tuple[int, ...] = ()
         self.by_user = {
             user: Contact(user, True, may_tip=True, limit=EVERYTHING, given=EVERYTHING, wanted=EVERYTHING)
             for user in peer.seat.neighbours
         }
-        self._room = len(self.by_user) + STRANGERS
 
     def meet(self, user: int) -> Contact:
         return self.by_user.get(user) or self.by_user.setdefault(user, Contact(user, False))
 
-    def read(self, user: int, kind: Kind, note: Note) -> Contact:
-        contact = self.meet(user)
-        contact.may_tip |= kind == Kind.FOLLOW
+    def read(self, message: Message) -> Contact:
+        """Take in the note, and any opinions."""
+        contact, data = self.meet(message.sender), message.data
         contact.unanswered, contact.silent = 0, False
-        if note.serial > contact.serial:
-            contact.serial = note.serial
-            contact.limit = note.limit if contact.may_tip else NOTHING
+        if not contact.may_tip:
+            contact.may_tip = message.kind == Kind.FOLLOW
+        if data[SERIAL] > contact.serial:
+            contact.serial = data[SERIAL]
+            contact.limit = data[LIMIT] if contact.may_tip else NOTHING
+            contact.branching, contact.rate, opinions = unpack_about(data[ABOUT])
+            if opinions:
+                contact.opinions = Opinions(data[-opinions:])
         return contact
 
     def write(
-        self, contact: Contact, kind: Kind, item: int = NO_ITEM, heat: int = 0, rest: tuple[int, ...] = ()
+        self, contact: Contact, kind: Kind, item: int = NO_ITEM, heat: int = 0, body: tuple[int, ...] = ()
     ) -> None:
         """Every message carries the sender's current limit, so most changes cost no message of their own."""
         self._serial += 1
         contact.given, contact.waste, contact.unacknowledged = contact.wanted, 0.0, 0
-        percent_liked = int(100 * self._model.proven)
-        self._peer.send(contact.user, kind, item, (self._serial, contact.given, percent_liked, heat, *rest))
+        news: tuple[int, ...] = ()
+        if contact.stated is not self.opinions and (contact.given != NOTHING or kind == Kind.FOLLOW):
+            news = contact.stated = self.opinions
+        about = pack_about(self._degree * self._model.usual, self._model.proven, len(news))
+        self._peer.send(contact.user, kind, item, (self._serial, contact.given, about, heat, *body, *news))
 
     def prune(self) -> None:
         """Make room among the strangers: sources stay, then followers, then the most promising."""
-        if len(self.by_user) > self._room:
+        if len(self.by_user) > self._degree + STRANGERS:
             strangers = [contact for contact in self.by_user.values() if not contact.neighbour]
             strangers.sort(key=self._standing, reverse=True)
             for contact in strangers[STRANGERS * 3 // 4 :]:

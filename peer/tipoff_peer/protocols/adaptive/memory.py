@@ -52,7 +52,7 @@ def fingerprint(item: int) -> tuple[int, int]:
 
 
 class Seen:
-    """Another peer's summary. It errs only by claiming an item that the peer has not met, once in 20 or so."""
+    """Another peer's summary. It errs only by claiming an item that the peer has not met, at most 1 in 20."""
 
     def __init__(self, summary: Sequence[int]) -> None:
         self._bytes = pack(f"<{len(summary)}I", *summary)

@@ -16,6 +16,7 @@ CAPACITY = 1024
 HISTORY = 2000
 _FULL = 1 << WINDOW
 _PRIOR_VERDICTS = 5.0
+_SURPRISE = 1.5
 _MEMORY = 0.99
 """What is left of an old verdict's part in the usual rate after each new one."""
 
@@ -52,6 +53,10 @@ class _Windows(Generic[Name]):
         self._bits.pop(name, None)
         for turn in range(tried):  # Evenly mixed, so that forgetting keeps the rate.
             self.add((name,), (turn + 1) * liked // tried > turn * liked // tried)
+
+    def with_at_least(self, verdicts: int) -> list[Name]:
+        least = 1 << verdicts
+        return [name for name, bits in self._bits.items() if bits >= least]
 
     def record(self, name: Name) -> tuple[int, int]:
         bits = self._bits.get(name, 1)
@@ -112,6 +117,18 @@ class Model(Generic[Name]):
             *(self._evidence("tag", name, self._tags) for name in tags),
         ]
         return sorted((each for each in found if each.tried), key=lambda each: -abs(each.weight))
+
+    def telling_tags(self, most: int) -> list[Evidence[Name]]:
+        """The tags whose records are least likely to be chance, the most telling first."""
+        usual, record = self.usual, self._tags.record
+        surprises = {}
+        for tag in self._tags.with_at_least(4):
+            liked, tried = record(tag)
+            surprises[tag] = (liked - tried * usual) ** 2 / (tried * usual * (1 - usual))
+        telling = sorted(
+            (tag for tag in surprises if surprises[tag] > _SURPRISE), key=lambda tag: -surprises[tag]
+        )
+        return [self._evidence("tag", tag, self._tags) for tag in telling[:most]]
 
     def record(self, sender: Name) -> tuple[int, int]:
         """How many of this sender's latest tips the user liked, and out of how many."""

@@ -1,11 +1,17 @@
-"""What peers in a graph write in a message's `data`: a `Note`, then a `Card` or some `Lead`s.
+"""What peers in a graph write in a message's `data`: a note, a body, and now and then the sender's opinions.
+
+| Message            | Body                                      |
+| a tip or a probe   | its trail, then marks of who else is told |
+| a tip on request   | its trail, then any leads                 |
+| INTRODUCE          | leads                                     |
+| FOLLOW             | a card, if the sender wants to catch up   |
 
 An item's *heat* grows with each user who passes it on, and with the number that each tells. The hotter it is,
 the likelier that a well-connected peer gets it from somebody else too. So a peer gives each of its sources a
 *limit*: the hottest item that it still wants from there.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 HOP = 10
@@ -13,42 +19,47 @@ HOP = 10
 EVERYTHING = 2**31 - 1
 NOTHING = -1
 """The two extreme limits."""
-TRAIL = 3
+
+SERIAL, LIMIT, ABOUT, HEAT, BODY = range(5)
+"""The places in a note. The serial keeps a late message from undoing a newer one. A tip on request carries
+the complement of its heat, which is negative."""
+TRAIL = 2
+"""A trail names this many earlier likers, with `NOBODY` for each that is lacking."""
 NOBODY = -1
+BARE = (0, EVERYTHING, 0, 0)
+"""Stands for the note on a message that has none."""
+MARK = 0xFFFF
+"""A user's mark is its number cut to these bits. Two fit in one number."""
 
 
-class Note(NamedTuple):
-    serial: int = 0
-    """Counts the sender's messages, so that a late one cannot undo a newer one."""
-    limit: int = EVERYTHING
-    """The limit that the sender gives the recipient."""
-    percent_liked: int = 0
-    """How well the sender is served by its own sources."""
-    heat: int = 0
-    """Negative, as its complement, on an older item that the recipient asked for."""
+def pack_about(branching: float, rate: float, opinions: int) -> int:
+    """Two facts about the sender (see `Contact`), and how many opinions end the message."""
+    return min(int(10 * branching), 0x7FFF) << 16 | int(100 * rate) << 8 | opinions
 
 
-NOTE = len(Note._fields)
-"""Where the note ends. A tip goes on with its trail: `TRAIL` earlier likers, or `NOBODY` for each one short."""
+def unpack_about(about: int) -> tuple[float, float, int]:
+    return (about >> 16) / 10, (about >> 8 & 0xFF) / 100, about & 0xFF
+
+
+def pack_marks(marks: Sequence[int]) -> list[int]:
+    return [one << 16 | other for one, other in zip(marks[::2], [*marks[1::2], *marks[-1:]], strict=False)]
+
+
+def unpack_marks(numbers: Iterable[int]) -> list[int]:
+    return [mark for number in numbers for mark in (number >> 16, number & MARK)]
 
 
 class Card(NamedTuple):
-    """Comes with a request to catch up."""
-
     likes: Sequence[int]
-    tags: Sequence[int]
-    """Tags and their weights in tenths, in turns."""
     seen: Sequence[int]
     """See `Memory.summary`."""
 
     def pack(self) -> tuple[int, ...]:
-        return (len(self.likes), len(self.tags), *self.likes, *self.tags, *self.seen)
+        return (len(self.likes), *self.likes, *self.seen)
 
     @classmethod
     def unpack(cls, numbers: Sequence[int]) -> "Card":
-        tags = 2 + numbers[0]
-        seen = tags + numbers[1]
-        return cls(numbers[2:tags], numbers[tags:seen], numbers[seen:])
+        return cls(numbers[1 : 1 + numbers[0]], numbers[1 + numbers[0] :])
 
 
 class Lead(NamedTuple):

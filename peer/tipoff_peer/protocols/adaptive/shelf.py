@@ -2,23 +2,38 @@
 
 from dataclasses import dataclass
 from itertools import chain, islice
-from math import sqrt
+from math import ceil, sqrt
+from typing import NamedTuple
 
 from tipoff_peer.protocol import Kind, Protocol
 from tipoff_peer.protocols.adaptive.contacts import LEASE, Contact, Contacts
 from tipoff_peer.protocols.adaptive.memory import Seen, fingerprint
 from tipoff_peer.protocols.adaptive.model import Model
-from tipoff_peer.protocols.adaptive.notes import HOP, NOTHING, Card, Lead
+from tipoff_peer.protocols.adaptive.notes import HOP, MARK, NOBODY, NOTHING, TRAIL, Card, Lead, pack_marks
 
 SHELF = 512
 """The liked items kept for those who catch up."""
-CARDS = 24
+CARDS = 16
 """The cards kept to make introductions from."""
 CARD_LIKES = 128
+_MARKS = 16
+_NO_TRAIL = (NOBODY,) * TRAIL
 _BATCH = 32
+_HEAT_PER_TIP = 1.0
 _LEADS = 4
 _LEAST_SIMILARITY = 0.15
 _PROBING_HEAT = 4 * HOP
+
+
+class Heard(NamedTuple):
+    """How a liked item reached the user."""
+
+    heat: int
+    likers: list[int]
+    marks: list[int]
+    """Of those who are known to have been told."""
+    old: bool
+    """It came on request, so others may have had it long ago."""
 
 
 @dataclass(slots=True)
@@ -33,6 +48,7 @@ class _Liked:
 class Shelf:
     def __init__(self, peer: Protocol, contacts: Contacts, model: Model[int]) -> None:
         self._peer, self._contacts, self._model = peer, contacts, model
+        self._tags = peer.seat.catalogue.tags
         self._liked: dict[int, _Liked] = {}
         self._cards: dict[int, tuple[int, ...]] = {}
 
@@ -40,43 +56,42 @@ class Shelf:
     def latest(self) -> list[int]:
         return list(islice(reversed(self._liked), CARD_LIKES))
 
-    def announce(
-        self, item: int, heat: int, trail: tuple[int, ...], holders: list[int], old: bool, audience: int
-    ) -> int:
-        """Tip off the followers whose limits allow it, and return how many were spared.
+    def announce(self, item: int, heard: Heard, audience: float) -> int:
+        """Tip off the followers who want it, and return how many were spared by their limits.
 
         If fewer than `audience` hear of a young item, the likeliest strangers are probed with it too.
         """
+        heat, holders, marks, old = heard
+        trail = (*holders[:TRAIL], *_NO_TRAIL)[:TRAIL]
         liked = self._liked[item] = _Liked(fingerprint(item), heat, trail, holders)
         if len(self._liked) > SHELF:
             del self._liked[next(iter(self._liked))]
-        told, strangers, spared = [], [], 0
-        for contact in self._contacts.by_user.values():
-            if contact.limit == NOTHING:
-                if not contact.may_tip:
-                    strangers.append(contact)
-            elif contact.user in holders or contact.unanswered >= LEASE:
-                continue
-            elif heat > contact.limit:
-                spared += 1
-            elif not (old and contact.seen and liked.places in contact.seen):
-                told.append(contact)
+
+        tags, informed = set(self._tags.get(item, ())), {user & MARK for user in holders}.union(marks)
+        contacts = self._contacts.by_user.values()
+        followers = [c for c in contacts if c.limit != NOTHING and c.user & MARK not in informed]
+        within = [c for c in followers if heat <= c.limit]
+        told = [
+            contact
+            for contact in within
+            if contact.unanswered < LEASE
+            and not (old and contact.seen and liked.places in contact.seen)
+            and (not contact.opinions or contact.opinions.welcome(tags))
+        ]
         probed = []
         if heat <= _PROBING_HEAT and len(told) < audience:
-            probed = [contact for contact in strangers if contact.user not in holders]
+            probed = [c for c in contacts if not c.may_tip and c.user & MARK not in informed]
             probed.sort(key=lambda contact: -self._model.chance(contact.user))
-            del probed[audience - len(told) :]
-        heat += len(told) + len(probed)
-        for kind, contacts in ((Kind.TIP, told), (Kind.PROBE, probed)):
-            for contact in contacts:
-                contact.unanswered += 1
-                holders.append(contact.user)
-                self._contacts.write(contact, kind, item, heat, trail)
-        return spared
+            del probed[ceil(audience) - len(told) :]
 
-    def note_holders(self, item: int, users: list[int]) -> None:
-        if liked := self._liked.get(item):
-            liked.holders += [user for user in users if user not in liked.holders]
+        users = [contact.user for contact in told + probed]
+        holders += users
+        body = (*trail, *pack_marks([*(user & MARK for user in users), *marks][:_MARKS]))
+        for kind, recipients in ((Kind.TIP, told), (Kind.PROBE, probed)):
+            for contact in recipients:
+                contact.unanswered += 1
+                self._contacts.write(contact, kind, item, heat + int(_HEAT_PER_TIP * len(users)), body)
+        return len(followers) - len(within)
 
     def catch_up(self, asker: Contact, card: Card, hopeful: bool) -> None:
         """Send what the asker has missed, if its taste is like this user's, and name others like it."""
@@ -86,6 +101,8 @@ class Shelf:
         shared = len(likes & self._liked.keys())
         similarity = (shared + 0.5) / sqrt((len(self._liked) - len(unseen) + 2) * (len(likes) + 2))
         missed = [item for item in unseen if asker.user not in self._liked[item].holders]
+        if opinions := asker.opinions:
+            missed = [item for item in missed if opinions.welcome(self._tags.get(item, ()))]
         del missed[min(_BATCH, 4 + 5 * shared) if similarity >= _LEAST_SIMILARITY else 0 :]
 
         leads = self._leads(asker.user, likes)
@@ -96,7 +113,7 @@ class Shelf:
             self._contacts.write(asker, Kind.TIP, item, ~liked.heat, liked.trail + introductions)
             introductions = ()
         if introductions and (hopeful or leads[0].liked >= 0.6 * (len(likes) + 1)):
-            self._contacts.write(asker, Kind.INTRODUCE, rest=introductions)
+            self._contacts.write(asker, Kind.INTRODUCE, body=introductions)
 
         self._cards[asker.user] = tuple(card.likes)
         if len(self._cards) > CARDS:

@@ -1,6 +1,8 @@
 """Whom a peer listens to, and how closely: it narrows those who repeat, and drops those who miss."""
 
+from heapq import nlargest
 from math import exp
+from operator import itemgetter
 
 from tipoff_peer.draws import draw
 from tipoff_peer.protocol import Kind
@@ -13,11 +15,15 @@ FOLLOWED = 32
 _WIDEST, _NARROWEST = 115.0, 1.6
 _REPEATS = 0.12
 """The share of repeats among its tips at which a peer's width comes to rest."""
+_FAIR_RATE = 0.12
+_STEEPNESS = 1.1
 _STEP = 0.16
 _STRANGER_WIDTH = 0.2
 _NOVICE_MARGIN = 1.2
 _NOVICE_ASKS = 1.5
 _WASTE_WORTH_A_MESSAGE = 2.6
+_ASKED_BELOW = 2 * HOP
+_NEIGHBOUR_PROMISE = 2.0
 _REVIEW_EVERY = 16
 _LEAST_EXPECTED = 0.08
 
@@ -48,29 +54,26 @@ class Sources:
         if self._since_review >= _REVIEW_EVERY or not 0.82 < self._width / self._reviewed_width < 1.22:
             self._review()
 
-    def answer(self, source: Contact, its_rate: float) -> bool:
-        """Write to a source that has just sent tips, if that is worth a message. True if it is dropped."""
+    def answer(self, source: Contact) -> None:
+        """Write to a source that has just sent tips, if that is worth a message."""
         if source.given == NOTHING:
-            return False
-        if self._misses(source, its_rate):
+            return
+        if self._misses(source):
             self._drop(source)
-            return True
-        if source.waste >= _WASTE_WORTH_A_MESSAGE or source.unacknowledged >= LEASE // 2:
+        elif source.waste >= _WASTE_WORTH_A_MESSAGE or source.unacknowledged >= LEASE // 2:
             self._contacts.write(source, Kind.FOLLOW)
-        return False
 
-    def most_promising(self) -> Contact | None:
-        """Whom to ask for what the user has missed: somebody like-minded who does not send much unasked."""
-        best, best_promise, chance = None, 0.0, self._model.chance
+    def most_promising(self, count: int) -> list[Contact]:
+        """Whom to ask for what the user has missed: like-minded peers who do not send much unasked."""
+        promises = []
         for contact in self._contacts.by_user.values():
-            if contact.given < 2 * HOP:
-                promise = chance(contact.user) * (0.3 if contact.silent else 1) * (1 + contact.neighbour)
+            if contact.given < _ASKED_BELOW and contact.asked_at != self.likes:
+                promise = self._model.chance(contact.user) * (_NEIGHBOUR_PROMISE if contact.neighbour else 1)
                 if contact.asked_at is not None:
                     since = self.likes - contact.asked_at
-                    promise *= since / (since + 6)
-                if promise > best_promise:
-                    best, best_promise = contact, promise
-        return best
+                    promise *= since / (since + 6) * (0.3 if contact.silent else 1)
+                promises.append((promise, contact))
+        return [contact for _, contact in nlargest(count, promises, key=itemgetter(0))]
 
     def ask(self, contact: Contact, card: tuple[int, ...], follow: bool) -> None:
         self.asks += 1
@@ -79,15 +82,15 @@ class Sources:
             contact.wanted = 0
             self._review()
         contact.silent = True
-        self._contacts.write(contact, Kind.FOLLOW, rest=card)
+        self._contacts.write(contact, Kind.FOLLOW, body=card)
 
-    def _misses(self, source: Contact, its_rate: float) -> bool:
+    def _misses(self, source: Contact) -> bool:
         """Whether the source falls well short of what the user, or the source itself, gets from others.
 
         Where tastes have no structure all sources are alike, and few are dropped however seldom they hit.
         """
         liked, tried = self._model.record(source.user)
-        expected = tried * max(self._model.usual, its_rate - 0.1, _LEAST_EXPECTED)
+        expected = tried * max(self._model.usual, source.rate - 0.1, _LEAST_EXPECTED)
         return liked < 0.55 * expected and (expected - liked) ** 2 > 2 * expected
 
     def _drop(self, source: Contact) -> None:
@@ -100,11 +103,12 @@ class Sources:
         ranked.sort(key=self._worth, reverse=True)
         # Until catching up has begun to make good what the limits cost, they are kept loose.
         margin = _NOVICE_MARGIN * _NOVICE_ASKS / (_NOVICE_ASKS + self.asks)
+        width = self._width * min(1, self._model.usual / _FAIR_RATE) ** 2
         for rank, source in enumerate(ranked, 1):
             if rank == 1 or self._width == _WIDEST:
                 source.wanted = EVERYTHING
             else:
-                share = self._width / rank * (1 if source.neighbour else _STRANGER_WIDTH)
+                share = width / rank**_STEEPNESS * (1 if source.neighbour else _STRANGER_WIDTH)
                 source.wanted = int(HOP * (share + margin))
         for source in [source for source in ranked if not source.neighbour][FOLLOWED:]:
             self._drop(source)

@@ -1,0 +1,80 @@
+"""How much a peer may spend on looking for better sources. It has to earn it.
+
+Where word of mouth wastes little and nobody is well served, nothing can be gained and little is earned, so
+the protocol stays close to plain word of mouth.
+"""
+
+from tipoff_peer.protocols.adaptive.contacts import Contact
+from tipoff_peer.protocols.adaptive.model import Model
+
+# In requests to catch up.
+_PER_LIKE = 0.35
+_PER_TIP_SPARED = 0.015
+_PER_NOVICE_TIP = 0.5
+_PER_ENVY = 0.5
+_PER_FIND = 6.0
+_MOST = 8.0
+
+_HOPEFUL = 0.25
+"""A like rate above which a peer has probably found others of its taste."""
+_SPARSE, _DENSE = 2.0, 4.0
+"""The likers among a neighbour's own neighbours, per item. Word of mouth repeats itself when they are many."""
+_AUDIENCE, _AUDIENCE_ASKS = 16, 2.5
+_FOLLOW_DENSITY, _FOLLOW_CHANCE = 0.3, 0.5
+
+
+class Budget:
+    def __init__(self, model: Model[int], eagerness: float) -> None:
+        self._model, self._eagerness = model, eagerness
+        self.asks = 0.0
+        self._spent = 0
+        self._best_rate = 0.0
+        self._branching, self._tips = 0.0, 0
+        self._density = 0.0
+        """From 0 to 1: how much plain word of mouth would waste on repeats around here."""
+
+    @property
+    def hopeful(self) -> bool:
+        return self._best_rate > _HOPEFUL
+
+    @property
+    def audience(self) -> float:
+        """How many should hear of a young item. Probes stand in for the followers that are yet to come."""
+        novice = _AUDIENCE_ASKS / (_AUDIENCE_ASKS + self._spent)
+        return _AUDIENCE * novice * min(1, 2 * self._density) * self._eagerness
+
+    def affords(self, source: Contact) -> bool:
+        """Whether to follow a new source. It brings repeats too, which savings or likes must pay for."""
+        return self._density >= _FOLLOW_DENSITY or self._model.chance(source.user) >= _FOLLOW_CHANCE
+
+    def heard(self, sender: Contact, tip: bool) -> None:
+        if sender.rate > self._best_rate:
+            self._best_rate = sender.rate
+        if tip and sender.neighbour:
+            self._tips += 1
+            self._branching += (sender.branching - self._branching) / min(self._tips, 16)
+            self._density = max(0, min(1, (self._branching - _SPARSE) / (_DENSE - _SPARSE)))
+
+    def judged(self, liked: bool) -> None:
+        # A user who likes most of what it gets has little left to gain.
+        reward = _PER_LIKE * (1 - self._model.usual) ** 2 if liked else 0
+        self._earn(reward + _PER_NOVICE_TIP * self._density / (1 + self._spent) ** 2)
+
+    def spared(self, tips: int) -> None:
+        self._earn(_PER_TIP_SPARED * tips * self._density)
+
+    def disappointed(self, sender: Contact) -> None:
+        """A useless message from a peer that is far better served shows that a search would pay."""
+        self._earn(_PER_ENVY * (sender.rate - self._model.usual - 0.1))
+
+    def found(self) -> None:
+        """A peer that has lost its sources has no other occasion to look for new ones."""
+        self._earn(_PER_FIND * (max(self._best_rate, self._model.proven) - _HOPEFUL))
+
+    def spend(self) -> None:
+        self.asks -= 1
+        self._spent += 1
+
+    def _earn(self, asks: float) -> None:
+        if asks > 0:
+            self.asks = min(_MOST, self.asks + asks * self._eagerness)
