@@ -47,9 +47,10 @@ def test_a_large_run_is_compiled_and_keeps_the_records_of_its_first_items(tmp_pa
     result = tipoff.run(LARGE, on="sim", out=tmp_path)
     assert result.verdict == "valid"
     assert result.summary["cluster"]["engine"] == "compiled"
-    assert result.summary["cluster"]["recorded"] == "the first 5 items"
+    items = len(set(result.records["item"]))
+    assert result.summary["cluster"]["recorded"] == f"the first {items} items"
     assert result.summary["checks"][-1]["name"] == "agrees-with-classes"
-    first = simulate(world_of(LARGE, workload=LARGE["workload"] | {"max_items": 5}), Monitor())
+    first = simulate(world_of(LARGE, workload=LARGE["workload"] | {"max_items": items}), Monitor())
     np.testing.assert_array_equal(result.records, first.records)
     assert (tmp_path / "report.html").exists()
 

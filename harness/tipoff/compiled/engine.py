@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tipoff.arrays import Ints
 from tipoff.compiled.counted import counted
 from tipoff.compiled.setting import Setting
 from tipoff.counting.checks import Check
@@ -22,7 +23,7 @@ def run_compiled(world: World, monitor: Monitor) -> tuple[Outcome, Tally, list[C
     setting = Setting(world, monitor)
     outcome, tally, checks = counted(setting)
     outcome.details["recorded"] = "nothing"
-    items = world.finds.released[:OPENING_ITEMS]
+    items = _affordable(world.finds.released, tally)
     if outcome.outstanding or (not len(items) and len(world.users) > OPENING_RECORDS):
         return outcome, tally, checks
 
@@ -31,12 +32,18 @@ def run_compiled(world: World, monitor: Monitor) -> tuple[Outcome, Tally, list[C
     world = alone.world if alone else world
     opening = simulate(world, Monitor(), OPENING_RECORDS)
     if opening.ticks:
-        what = f"the first {len(items)} items" if alone else "every item"
+        what = {0: "every item", 1: "the first item"}.get(len(items), f"the first {len(items)} items")
         outcome.records = opening.records
         outcome.details["recorded"] = what + f", up to tick {opening.ticks - 1}" * bool(opening.outstanding)
         wrong = sorted(_differences(counted(alone)[1] if alone else tally, judge(world, opening)[0], opening))
         checks.append(Check("agrees-with-classes", len(wrong), wrong[0][1] if wrong else None))
     return outcome, tally, checks
+
+
+def _affordable(released: Ints, tally: Tally) -> Ints:
+    """One item followed to its end makes a better replay than five cut short."""
+    rows = 1 + 2 * sum(int(tally.ticks[name].sum()) for name in ("samples", "messages", "echoes"))
+    return released[: np.clip(OPENING_RECORDS * len(released) // rows, 1, OPENING_ITEMS)]
 
 
 def _differences(compiled: Tally, classes: Tally, opening: Outcome) -> Iterator[tuple[int, str]]:
