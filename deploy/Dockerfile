@@ -2,15 +2,17 @@
 # The context is a checkout, or the copy of the installed packages that `tipoff run --on docker` lays out like one.
 ARG BASE_IMAGE=python:3.13-slim
 
-# The slow layers below depend on these two small results only, and not on the rest of pyproject.toml.
+# The slow layers below depend on the list of requirements only, and not on the rest of pyproject.toml.
 FROM ${BASE_IMAGE} AS project
 COPY pyproject.toml /
 RUN python -c "import pathlib, tomllib; \
 project = tomllib.load(open('/pyproject.toml', 'rb'))['project']; \
 pathlib.Path('/requirements.txt').write_text('\n'.join(project['dependencies'])); \
-info = pathlib.Path('/installed/tipoff-{version}.dist-info'.format_map(project)); \
+info = pathlib.Path('/opt/tipoff/tipoff-{version}.dist-info'.format_map(project)); \
 info.mkdir(parents=True); \
 (info / 'METADATA').write_text('Metadata-Version: 2.1\nName: tipoff\nVersion: {version}\n'.format_map(project))"
+COPY broker peer planner harness /opt/tipoff/
+RUN python -m compileall -qq -j 0 --invalidation-mode unchecked-hash /opt/tipoff && chmod -R a+rX /opt/tipoff
 
 FROM ${BASE_IMAGE}
 # A new volume takes its owner from the folder that it covers, so the broker can write its keys there.
@@ -32,8 +34,7 @@ WORKDIR /home/tipoff
 # Every role touches this file each second that it is connected to the broker.
 HEALTHCHECK --interval=10s --timeout=10s --start-period=2m CMD find /tmp/connected -newermt '-20 seconds' | grep -q .
 CMD ["tipoff", "--help"]
-
-COPY --from=project /installed /opt/tipoff/
-COPY broker peer planner harness /opt/tipoff/
-RUN chmod -R a+rX /opt/tipoff && python -m compileall -qq -j 0 /opt/tipoff
 USER 10001
+
+# An edit to the code rebuilds this one layer.
+COPY --from=project /opt/tipoff /opt/tipoff

@@ -1,12 +1,15 @@
 # `docker compose up` runs one scenario to its end and leaves its folder in runs/. See docs/deployment.md.
 #
 #   docker compose up --scale peer=20
+#   docker compose --profile planner up
 #   TIPOFF_SCENARIO=mine.toml TIPOFF_OPTIONS="--set seed=2" docker compose up
 name: tipoff
 
 x-container: &container
   image: ${TIPOFF_IMAGE:-tipoff:local}
   pull_policy: never
+  # A name that no container has is then unknown at once, and never looked up outside.
+  dns: 127.0.0.1
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
 
@@ -30,15 +33,25 @@ services:
   peer:
     <<: *container
     scale: 12
-    command: python -m tipoff.docker.peer
+    command: python -m tipoff.docker.member worker
     depends_on: [broker]
     volumes:
       - worker-key:/keys/worker:ro
 
+  planner:
+    <<: *container
+    profiles: [planner]
+    command: python -m tipoff.docker.member planner
+    depends_on: [broker]
+    volumes:
+      - planner-key:/keys/planner:ro
+
   harness:
     <<: *container
     command: python -m tipoff.docker.harness
-    depends_on: [broker, peer]
+    depends_on:
+      peer: { condition: service_started }
+      planner: { condition: service_started, required: false }
     # Its first act is to become the owner of runs/, for good. TIPOFF_USER="$(id -u):$(id -g)" skips root altogether.
     user: ${TIPOFF_USER:-0}
     cap_add: [CHOWN, DAC_OVERRIDE, SETGID, SETUID]
@@ -55,12 +68,12 @@ services:
         source: ${TIPOFF_RUNS:-${TIPOFF_TOP:-..}/runs}
         target: /runs
         bind: { create_host_path: true }
-      # The scenario's folder.
+      # The scenario's folder. Docker reads FILE/.. as that only with create_host_path.
       - type: bind
         source: ${TIPOFF_INPUTS:-${TIPOFF_SCENARIO:-${TIPOFF_TOP:-..}/examples/compose.toml}/..}
         target: /inputs
         read_only: true
-        bind: { create_host_path: false }
+        bind: { create_host_path: true }
 
 # No port is published, and nothing in here can reach out.
 networks:

@@ -22,13 +22,21 @@ services:
 
   peer:
     <<: *container
-    command: python -m tipoff.docker.peer
+    command: python -m tipoff.docker.member worker
     hostname: "peer-{{.Task.Slot}}"
     deploy:
       <<: *once
       replicas: ${TIPOFF_CONTAINERS:?}
     secrets:
       - { source: worker, target: /keys/worker/password }
+
+  # Idle unless the scenario has a planner.
+  planner:
+    <<: *container
+    command: python -m tipoff.docker.member planner
+    deploy: *once
+    secrets:
+      - { source: planner, target: /keys/planner/password }
 
   # Only this one needs a disk, that of the machine where the stack is deployed.
   harness:

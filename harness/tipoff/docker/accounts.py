@@ -7,10 +7,10 @@ from pathlib import Path
 
 from tipoff_broker.address import Address
 from tipoff_broker.errors import InputError
-from tipoff_broker.topics import ROOT, WORKER_ACCOUNT, peer_account
+from tipoff_broker.topics import PLANNER_ACCOUNT, ROOT, WORKER_ACCOUNT, peer_account
 
-HARNESS, PLANNER, BROKER = "harness", "planner", "broker"
-ROLES = (HARNESS, WORKER_ACCOUNT, PLANNER)
+HARNESS, BROKER = "harness", "broker"
+ROLES = (HARNESS, WORKER_ACCOUNT, PLANNER_ACCOUNT)
 """Each has a key: a password in a file that only that role's containers and the broker mount."""
 PORT = 1883
 HEARTBEAT = f"{ROOT}/wardens/all"
@@ -60,6 +60,9 @@ def access_rules(peers: int) -> str:
         f"topic write {ROOT}/+/+/+/orders",
         f"topic read {ROOT}/+/+/+/reports",
         f"topic write {HEARTBEAT}",
+        f"user {PLANNER_ACCOUNT}",
+        f"topic write {ROOT}/+/{PLANNER_ACCOUNT}/to/+/+",
+        f"topic read {ROOT}/+/+/to/{PLANNER_ACCOUNT}/+",
     ]
     for user in range(peers):
         rules += [
@@ -67,6 +70,7 @@ def access_rules(peers: int) -> str:
             f"topic write {ROOT}/+/{peer_account(user)}/#",
             f"topic read {ROOT}/+/+/tips",
             f"topic read {ROOT}/+/+/list/+",
+            f"topic read {ROOT}/+/+/actions/#",
             f"topic read {ROOT}/+/+/to/{user}/+",
         ]
     return "\n".join([*rules, ""])

@@ -11,6 +11,7 @@ import shlex
 import signal
 import socket
 import sys
+from functools import partial
 from pathlib import Path, PurePath
 
 from tipoff.docker import accounts
@@ -18,10 +19,10 @@ from tipoff.docker.roster import Roster
 from tipoff.docker.warden import BEAT_SECONDS, HEALTH_FILE, run_container
 from tipoff.places import CONTAINERS_VARIABLE
 from tipoff_broker.errors import InputError
-from tipoff_broker.topics import WORKER_ACCOUNT
+from tipoff_broker.topics import PLANNER_ACCOUNT, WORKER_ACCOUNT
 
 _INPUTS, _RUNS = Path("/inputs"), Path("/runs")
-_EXAMPLE, _EXAMPLE_USERS = "compose.toml", 12
+_EXAMPLE_USERS = 12
 _PATIENCE_SECONDS = 300
 
 
@@ -47,13 +48,19 @@ def _become_owner() -> None:
     os.setuid(uid)
 
 
-def _arguments(containers: int) -> list[str]:
+def _arguments(containers: int, game: bool) -> list[str]:
     try:
         options = shlex.split(os.environ.get("TIPOFF_OPTIONS", ""))
     except ValueError as error:
         raise InputError(f"TIPOFF_OPTIONS: {error}") from None
     if not (given := os.environ.get("TIPOFF_SCENARIO")):
-        return [str(_INPUTS / _EXAMPLE), f"--set=network.users={max(containers, _EXAMPLE_USERS)}", *options]
+        if game:
+            return [str(_INPUTS / "game.toml"), *options]
+        return [
+            str(_INPUTS / "compose.toml"),
+            f"--set=network.users={max(containers, _EXAMPLE_USERS)}",
+            *options,
+        ]
     # The host's path, of which the mounted folder stands for some first part.
     parts = PurePath(given.lstrip("/")).parts
     for start in range(len(parts)):
@@ -62,21 +69,26 @@ def _arguments(containers: int) -> list[str]:
     raise InputError(f"TIPOFF_SCENARIO: there is no file {given}, or it is outside TIPOFF_INPUTS")
 
 
-async def _count_containers(roster: Roster) -> int:
-    """Compose starts all the peers before the harness, and lists them under one name. Swarm does neither."""
-    if given := os.environ.get(CONTAINERS_VARIABLE):
-        expected = int(given)
-    else:
-        try:
-            found = await asyncio.get_running_loop().getaddrinfo("peer", None, family=socket.AF_INET)
-        except OSError:
-            raise InputError("no peer container is running; use --scale peer=1 or more") from None
-        expected = len({address for *_, address in found})
-    if not await roster.until(lambda: len(roster.hosts(WORKER_ACCOUNT)) >= expected, _PATIENCE_SECONDS):
-        raise InputError(
-            f"only {len(roster.hosts(WORKER_ACCOUNT))} of {expected} peer containers reached the broker"
-        )
-    return expected
+async def _running(service: str) -> int:
+    """Compose starts the other containers before this one, and lists those of a service under its name."""
+    try:
+        found = await asyncio.get_running_loop().getaddrinfo(service, None, family=socket.AF_INET)
+    except OSError:
+        return 0
+    return len({address for *_, address in found})
+
+
+async def _await_wardens(roster: Roster, expected: dict[str, int]) -> None:
+    """One that is not yet listening would miss the will, too."""
+    for account, number in expected.items():
+        if not await roster.until(partial(_present, roster, account, number), _PATIENCE_SECONDS):
+            raise InputError(
+                f"only {len(roster.hosts(account))} of {number} {account} containers reached the broker"
+            )
+
+
+def _present(roster: Roster, account: str, number: int) -> bool:
+    return len(roster.hosts(account)) >= number
 
 
 async def _beat(roster: Roster) -> None:
@@ -93,11 +105,16 @@ async def _main() -> int:
     roster = Roster(accounts.log_in_as(accounts.HARNESS), will=accounts.HEARTBEAT)
     await roster.connection.open(_PATIENCE_SECONDS)
     beating = asyncio.create_task(_beat(roster))
-    containers = await _count_containers(roster)
-    # A warden that is not yet listening would miss the will.
-    await roster.until(lambda: roster.hosts(accounts.BROKER), _PATIENCE_SECONDS)
+    if given := os.environ.get(CONTAINERS_VARIABLE):  # A swarm starts its tasks in any order.
+        containers, planners, game = int(given), 1, False
+    else:
+        containers, planners = await _running("peer"), await _running("planner")
+        game = planners > 0
+    await _await_wardens(roster, {accounts.BROKER: 1, WORKER_ACCOUNT: containers, PLANNER_ACCOUNT: planners})
+    if not containers:
+        raise InputError("no peer container is running; use --scale peer=1 or more")
     run = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", "tipoff", "run", "--on=docker", *_arguments(containers)),
+        *(sys.executable, "-P", "-m", "tipoff", "run", "--on=docker", *_arguments(containers, game)),
         env={**os.environ, CONTAINERS_VARIABLE: str(containers), "HOME": "/tmp"},
     )
     for number in stops:

@@ -10,17 +10,18 @@ from tipoff.cluster.hosts import BROKER, MAX_LOCAL_PEERS, Action, Hosts, planned
 from tipoff.cluster.processes import Processes
 from tipoff.docker import accounts, engine, plugin
 from tipoff.docker.project import Project
-from tipoff.docker.warden import worker_command
+from tipoff.docker.warden import ward_command
 from tipoff.world import World
 from tipoff_broker.address import PASSWORD_VARIABLE, Address
 from tipoff_broker.errors import InputError
 from tipoff_broker.private import free_port
-from tipoff_broker.topics import WORKER_ACCOUNT
+from tipoff_broker.topics import PLANNER_ACCOUNT, WORKER_ACCOUNT
 
 MAX_CONTAINERS = 500
 """A bridge has 1,023 ports, but each container takes two of the 1,024 entries in Linux's ARP table."""
 _CONTAINER_BYTES = 50_000_000
 _NETWORK = "peers"
+_POLL_SECONDS = 0.1
 _VERBS = {"kill": ["kill"], "start": ["restart", "-t", "0"], "pause": ["pause"], "resume": ["unpause"]}
 
 
@@ -38,8 +39,12 @@ class ContainerHosts(Hosts):
                 f"{self._users:,} live peers are too many for a deployment's broker, whose limit is"
                 f" {MAX_LOCAL_PEERS:,}; use --on sim"
             )
-        self._plugin = plugin.gather(world.scenario.protocol.kind)
+        self._plugin = plugin.gather(world.scenario)
+        self._planned = world.scenario.planner is not None
         self.details["broker"] = "mosquitto"
+
+    async def launch_planner(self) -> None:
+        """`launch` starts it with the rest."""
 
     def password(self, user: int) -> str:
         return accounts.peer_password(self.address.password or "", user)
@@ -59,12 +64,13 @@ class DockerHosts(ContainerHosts):
             )
         self._image, self._name = engine.ensure_image(), f"tipoff-{self.pool}"
         self._disconnected: set[str] = set()
-        self._broker_restart = asyncio.Lock()
+        self._acting = asyncio.Lock()
+        self._watching: asyncio.Task[None] | None = None
         self.details |= {"project": self._name, "image": self._image}
 
     @cached_property
     def _processes(self) -> Processes:
-        return Processes(lambda name: self.on_exit(name))
+        return Processes(lambda name: None)
 
     @cached_property
     def _project(self) -> Project:
@@ -73,13 +79,28 @@ class DockerHosts(ContainerHosts):
     async def open(self) -> None:
         await self._processes.open([self._project.cleanup])
         await self._project.up(BROKER)
-        self._watch_broker()
+        self._watching = asyncio.create_task(self._watch())
 
     async def launch(self) -> None:
         await self._project.up("--no-recreate")
 
     async def act(self, action: Action, slots: Sequence[str]) -> None:
-        """Docker refuses to hit a container that is already dead, but then its will tells the harness."""
+        async with self._acting:
+            await self._act(action, slots)
+
+    async def restart_broker(self) -> None:
+        async with self._acting:
+            await self._act("kill", [BROKER])
+            await self._act("start", [BROKER])
+
+    async def close(self) -> None:
+        if self._watching:
+            self._watching.cancel()
+        self._project.release()
+        await self._processes.close()
+
+    async def _act(self, action: Action, slots: Sequence[str]) -> None:
+        """Docker may refuse, if a container has just died. The watch reports that."""
         if action == "disconnect":
             self._disconnected.update(slots)
             await self._rewire("disconnect", slots)
@@ -89,19 +110,26 @@ class DockerHosts(ContainerHosts):
         if action in _VERBS:
             await self._project.docker(*_VERBS[action], *map(self._container, slots))
 
-    async def restart_broker(self) -> None:
-        async with self._broker_restart:
-            await self._processes.kill(BROKER)  # Only the watch.
-            await self.act("kill", [BROKER])
-            await self.act("start", [BROKER])
-            self._watch_broker()
-
-    async def close(self) -> None:
-        self._project.release()
-        await self._processes.close()
-
-    def _watch_broker(self) -> None:
-        self._processes.start_program(BROKER, ["/usr/bin/env", "docker", "wait", self._container(BROKER)])
+    async def _watch(self) -> None:
+        """Report containers that die. An event may be stale, so it is checked while no fault is dealt."""
+        mine = f"--filter=label=com.docker.compose.project={self._name}"
+        name = '--format={{index .Actor.Attributes "com.docker.compose.service"}}'
+        log = self._processes.folder / "deaths.log"
+        log.touch()
+        self._processes.start_program(
+            log.stem, ["/usr/bin/env", "docker", "events", "--since=1", "--filter=event=die", mine, name]
+        )
+        with log.open() as deaths:
+            while True:
+                await asyncio.sleep(_POLL_SECONDS)
+                if services := set(deaths.read().split()):
+                    async with self._acting:
+                        for service in services:
+                            _, running = await self._project.docker(
+                                "inspect", "--format={{.State.Running}}", self._container(service)
+                            )
+                            if running.strip() != "true":
+                                self.on_exit(service)
 
     async def _rewire(self, verb: str, slots: Sequence[str]) -> None:
         network = f"{self._name}_{_NETWORK}"
@@ -127,10 +155,13 @@ class DockerHosts(ContainerHosts):
                 "ports": [f"127.0.0.1:{self.address.port}:{accounts.PORT}"],
             }
         }
-        for number in range(self.workers):
-            services[f"peer-{number}"] = {
-                "command": worker_command(self.pool, f"peer-{number}"),
-                "environment": {PASSWORD_VARIABLE: keys[WORKER_ACCOUNT]},
+        roles = {f"peer-{number}": WORKER_ACCOUNT for number in range(self.workers)}
+        if self._planned:
+            roles[PLANNER_ACCOUNT] = PLANNER_ACCOUNT
+        for slot, role in roles.items():
+            services[slot] = {
+                "command": ward_command(self.pool, slot),
+                "environment": {PASSWORD_VARIABLE: keys[role]},
                 **({"volumes": mounts, "working_dir": "/plugin"} if self._plugin else {}),
             }
         common = {

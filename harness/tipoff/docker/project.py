@@ -29,11 +29,12 @@ class Project:
         fcntl.flock(self._lock, fcntl.LOCK_SH)
 
     async def up(self, *services: str) -> None:
-        if trouble := await self.docker(*_compose(self._name, self._path), "up", "--detach", *services):
-            raise InputError(f"Docker could not start the containers:\n{trouble}")
+        done, output = await self.docker(*_compose(self._name, self._path), "up", "--detach", *services)
+        if not done:
+            raise InputError(f"Docker could not start the containers:\n{complaint(output)}")
 
-    async def docker(self, *arguments: str) -> str | None:
-        """Returns what went wrong, if anything did."""
+    async def docker(self, *arguments: str) -> tuple[bool, str]:
+        """Whether it succeeded, and what it printed."""
         process = await asyncio.create_subprocess_exec(
             *("docker", *arguments),
             stdin=asyncio.subprocess.DEVNULL,
@@ -43,7 +44,7 @@ class Project:
             start_new_session=True,
         )
         output, _ = await process.communicate()
-        return complaint(output.decode(errors="replace")) if process.returncode else None
+        return not process.returncode, output.decode(errors="replace")
 
     def release(self) -> None:
         """Let the clean-up go ahead."""

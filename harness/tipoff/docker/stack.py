@@ -15,9 +15,10 @@ from tipoff.docker.roster import Roster
 from tipoff.scenario import Fault
 from tipoff.world import World
 from tipoff_broker.errors import InputError
-from tipoff_broker.topics import WORKER_ACCOUNT
+from tipoff_broker.topics import PLANNER_ACCOUNT, WORKER_ACCOUNT
 
-_ROLL_CALL_SECONDS = 20
+_ROLL_CALL_SECONDS = 10
+"""The wardens are all connected before the run starts, and each speaks every second."""
 
 
 class StackHosts(ContainerHosts):
@@ -26,7 +27,9 @@ class StackHosts(ContainerHosts):
         super().__init__(world, accounts.log_in_as(accounts.HARNESS), min(containers, wanted))
         self._ids, self._containers = world.users, containers
         self._hosts: dict[str, str] = {}
-        """The host name of each slot's container, in the order in which users are dealt out."""
+        """The host name of each slot's container."""
+        self._slots: list[str] = []
+        """The workers', in the order in which users are dealt out."""
         self._revivals = False
         """Whether a killed peer may be wanted back. Nothing in here can start a container that has ended."""
         self._welcomes: set[asyncio.Task[None]] = set()
@@ -36,15 +39,18 @@ class StackHosts(ContainerHosts):
         return Roster(self.address)
 
     def check(self, fault: Fault) -> None:
-        slots = list(self._hosts)
+        slots = self._slots
         self._revivals |= fault.kind in ("restart", "churn") or bool(slots)
         if fault.kind == "restart" and slots:
             for user in self._ids.numbers(fault.users or []).tolist():
-                if user >= 0 and self._hosts[slot := slots[user % len(slots)]] not in self._roster.posts:
+                if user >= 0 and not self.can_start(slot := slots[user % len(slots)]):
                     raise InputError(
                         f"user {self._ids[user]!r} lives in the container {slot}, which has ended;"
                         " use `docker start` on it first"
                     )
+
+    def can_start(self, slot: str) -> bool:
+        return self._hosts[slot] in self._roster.posts
 
     async def open(self) -> None:
         roster = self._roster
@@ -61,7 +67,11 @@ class StackHosts(ContainerHosts):
         )
         in_order = sorted(zip(slots, hosts, strict=True), key=lambda pair: (len(pair[0]), pair[0]))
         self._hosts = dict(in_order[: self.workers])
-        self.workers = len(self._hosts)
+        self._slots, self.workers = list(self._hosts), len(self._hosts)
+        if self._planned:
+            if not await roster.until(lambda: roster.hosts(PLANNER_ACCOUNT), _ROLL_CALL_SECONDS):
+                raise InputError("this scenario has a planner; use `docker compose --profile planner up`")
+            self._hosts[PLANNER_ACCOUNT] = roster.hosts(PLANNER_ACCOUNT)[0]
         await self._order_broker("admit", peers=self._users)
 
     async def launch(self) -> None:
@@ -70,7 +80,7 @@ class StackHosts(ContainerHosts):
 
     async def act(self, action: Action, slots: Sequence[str]) -> None:
         """As with a process, the worker breaks its peer's socket itself for a disconnection."""
-        details: dict[str, object] = {"for_good": not self._revivals}
+        details: dict[str, object] = {"for_good": not self._revivals and PLANNER_ACCOUNT not in slots}
         if action == "start":
             files = {name: base64.b64encode(content).decode() for name, content in self._plugin.items()}
             details = {"pool": self.pool, "plugin": files}

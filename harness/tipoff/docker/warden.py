@@ -18,7 +18,7 @@ from tipoff.docker.accounts import BROKER, HEARTBEAT, PORT
 from tipoff_broker.address import Address
 from tipoff_broker.connection import Connection
 from tipoff_broker.errors import InputError
-from tipoff_broker.topics import ROOT, WORKER_ACCOUNT, worker_name
+from tipoff_broker.topics import PLANNER_ACCOUNT, ROOT, WORKER_ACCOUNT, worker_name
 
 HOME = Path("/tmp")
 HEALTH_FILE = HOME / "connected"
@@ -34,17 +34,12 @@ def topic(account: str, name: str, way: str) -> str:
     return f"{ROOT}/wardens/{account}/{name}/{way}"
 
 
-def worker_command(pool: str, name: str) -> list[str]:
-    url = f"mqtt://{WORKER_ACCOUNT}@{BROKER}:{PORT}"
-    options = [
-        f"--broker={url}",
-        f"--pool={pool}",
-        f"--name={name}",
-        f"--home={HOME}",
-        "--wait=120",
-        "--once",
-    ]
-    return ["python", "-P", "-m", "tipoff", "worker", *options]
+def ward_command(pool: str, slot: str) -> list[str]:
+    """Of a worker, or of the planner."""
+    role = PLANNER_ACCOUNT if slot == PLANNER_ACCOUNT else WORKER_ACCOUNT
+    name = [] if role == PLANNER_ACCOUNT else [f"--name={slot}"]
+    place = [f"--broker=mqtt://{role}@{BROKER}:{PORT}", f"--pool={pool}", f"--home={HOME}"]
+    return ["python", "-P", "-m", "tipoff", role, *name, *place, "--wait=120", "--once"]
 
 
 class Ward:

@@ -1,0 +1,105 @@
+"""A deployment's accounts and access rules, on a real Mosquitto."""
+
+import asyncio
+import subprocess
+
+import pytest
+
+from tests import needs
+from tipoff.docker import accounts, broker
+from tipoff_broker import private
+from tipoff_broker.address import Address
+from tipoff_broker.connection import Connection
+from tipoff_broker.errors import InputError
+from tipoff_broker.topics import PLANNER, GameTopics, PeerTopics, PoolTopics
+
+KEYS = {role: f"key of {role}" for role in accounts.ROLES}
+PEERS, GAME, POOL = PeerTopics("run"), GameTopics("run"), PoolTopics("pool")
+CLIENTS = {
+    "harness": "harness",
+    "one.1": "worker",
+    "two.2": "worker",
+    "planner": "planner",
+    "ann": "peer-0",
+    "bo": "peer-1",
+    "cy": "peer-2",
+}
+PASSWORDS = KEYS | {f"peer-{user}": accounts.peer_password(KEYS["harness"], user) for user in range(4)}
+EVERY_PEER = {"ann", "bo", "cy"}
+ROUTES = {
+    PEERS.own(0): ("ann", EVERY_PEER),
+    PEERS.on_list(1, 4): ("bo", EVERY_PEER),
+    PEERS.mail(0, 1): ("ann", {"bo"}),
+    PEERS.ask(1, 2): ("bo", {"cy"}),
+    GAME.own(2): ("cy", EVERY_PEER),
+    GAME.mail(PLANNER, 1): ("planner", {"bo"}),
+    GAME.mail(1, PLANNER): ("bo", {"planner"}),
+    PoolTopics("pool", "planner").orders("planner"): ("harness", {"planner"}),
+    POOL.orders("one.1"): ("harness", {"one.1"}),
+    POOL.reports("two.2"): ("two.2", {"harness"}),
+    accounts.HEARTBEAT: ("harness", set(CLIENTS)),
+}
+"""For each topic, the only client that may publish there, and all who may hear it."""
+
+
+@pytest.fixture
+def port(tmp_path):
+    port = private.free_port()
+    settings = broker.configure(tmp_path, f"{port} 127.0.0.1", KEYS, peers=3)
+    with subprocess.Popen([needs.mosquitto(), "-c", settings]) as process:
+        yield port
+        process.kill()
+
+
+async def connect(port, client, account, password, hear=lambda topic, payload: None, patience=0):
+    connection = Connection(
+        Address("127.0.0.1", port, username=account, password=password), client, ["#"], hear
+    )
+    await connection.open(patience)
+    return connection
+
+
+def test_each_topic_has_one_writer_and_only_its_readers(port):
+    async def exchange():
+        heard, connections, finished = set(), {}, asyncio.Queue()
+
+        def listener(client):
+            return lambda topic, payload: (
+                finished.put_nowait(client)
+                if payload == b"end"
+                else heard.add((topic, payload.decode(), client))
+            )
+
+        for client, account in CLIENTS.items():
+            connections[client] = await connect(
+                port, client, account, PASSWORDS[account], listener(client), 30
+            )
+        for client, connection in connections.items():
+            for topic in ROUTES:
+                assert await connection.deliver(topic, client.encode())
+        await connections["harness"].deliver(accounts.HEARTBEAT, b"end")
+        for _ in CLIENTS:
+            await finished.get()
+        await asyncio.gather(*(connection.close() for connection in connections.values()))
+        return heard
+
+    allowed = {(topic, writer, reader) for topic, (writer, readers) in ROUTES.items() for reader in readers}
+    assert asyncio.run(exchange()) == allowed
+
+
+@pytest.mark.parametrize(
+    ("account", "password"),
+    [
+        (None, None),
+        ("peer-0", PASSWORDS["peer-1"]),
+        ("peer-3", PASSWORDS["peer-3"]),
+        ("harness", KEYS["worker"]),
+    ],
+)
+def test_nobody_gets_in_without_an_account_and_its_password(port, account, password):
+    async def knock():
+        await (await connect(port, "first", "harness", KEYS["harness"], patience=30)).close()
+        with pytest.raises(InputError, match=r"(?i)not authori[sz]ed"):
+            await connect(port, "second", account, password)
+
+    asyncio.run(knock())
