@@ -6,7 +6,7 @@ Option 0 is the one with the better mean. A reward is an outcome, or the negativ
 
 from typing import Literal, NamedTuple, Protocol, Self
 
-from pydantic import BaseModel, ConfigDict, PositiveInt
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
 LETTERS = "ab"
 """The options, in a string of rounds."""
@@ -29,12 +29,12 @@ class Word(BaseModel):
     asks: str = ""
     agent: int | None = None
     """Whom the advice is for."""
-    messages: list[tuple[int, str]] = []
+    messages: list[tuple[int, str]] = Field(default_factory=list)
     """The different pieces of advice, as option and flag."""
-    advice: list[int] = []
+    advice: list[int] = Field(default_factory=list)
     """An index into `messages`, or -1."""
     took: str = ""
-    rewards: list[float | None] = []
+    rewards: list[float | None] = Field(default_factory=list)
 
     def encode(self) -> bytes:
         return self.model_dump_json(exclude_unset=True).encode()
@@ -79,7 +79,7 @@ class Turn(BaseModel):
 
     kind: Literal["turn"] = "turn"
     user: int
-    packets: list[tuple[int, bool, int]] = []
+    packets: list[tuple[int, bool, int]] = Field(default_factory=list)
     ask: tuple[int, str] | None = None
     """The question's number and its rounds."""
     choice: Choice | None = None
@@ -108,8 +108,8 @@ class Played(BaseModel):
 
     taken: bool = False
     """Whether it took a turn. It doesn't if a packet died with its sender."""
-    notes: list[Note] = []
-    void: dict[str, list[int]] = {}
+    notes: list[Note] = Field(default_factory=list)
+    void: dict[str, list[int]] = Field(default_factory=dict)
     """From the planner: the rounds that have just lost the guarantee, by reason."""
 
 

@@ -194,9 +194,9 @@ class Cluster:
             )
 
         slots = [slot for slot in self.slots if not slot.link and needed(slot)]
-        if slots and self._hosts.controls_workers:
-            await self._act("start", [slot for slot in slots if not self._newcomer(slot)])
-            await self._await_workers(lambda: all(map(self._newcomer, slots)))
+        if ours := [slot for slot in slots if self._hosts.can_start(slot.name)]:
+            await self._act("start", [slot for slot in ours if not self._newcomer(slot)])
+            await self._await_workers(lambda: all(map(self._newcomer, ours)))
         for slot in slots:
             slot.link = self._newcomer(slot)
             slot.lost = slot.link is None

@@ -62,6 +62,10 @@ class Hosts:
         if self.controls_workers:
             await self.act("start", [PLANNER_ACCOUNT])
 
+    def can_start(self, slot: str) -> bool:
+        """Whether `act` can bring this worker back from the dead."""
+        return self.controls_workers
+
     async def act(self, action: Action, slots: Sequence[str]) -> None:
         raise NotImplementedError
 

@@ -24,6 +24,9 @@ class _PlannerHosts(Hosts):
     def check(self, fault: Fault) -> None:
         self._hosts.check(fault)
 
+    def can_start(self, slot: str) -> bool:
+        return self._hosts.can_start(slot)
+
     async def launch(self) -> None:
         await self._hosts.launch_planner()
 
@@ -44,7 +47,8 @@ class PlannerProcess(Cluster):
 
     async def keep_up(self, tick: int) -> None:
         """One that died unplanned is started again, if it is this run's to start."""
-        if self.slots[0].lost and self._hosts.controls_workers:
+        (slot,) = self.slots
+        if slot.lost and self._hosts.can_start(slot.name) and not self._newcomer(slot):
             self.faults.inject(Fault(kind="restart", users=[PLANNER_ACCOUNT]), "unplanned")
         self.advance(tick)
         if self._weather != (now := weather(self._peers)):

@@ -47,7 +47,7 @@ class Crew:
             if cause == "kill":
                 leaving += [self.nodes.pop(user)] if user in self.nodes else []
                 continue
-            node = self.nodes.get(user) or self._create(user, conditions.steps.get(user))
+            node = self.nodes.get(user) or await self._create(user, conditions.steps.get(user))
             if cause == "disconnect":
                 leaving.append(node)
             elif node.connection is None:
@@ -108,7 +108,7 @@ class Crew:
             report.satisfied.append(user)
         return tick, packets, finds, explore
 
-    def _create(self, user: int, reported_steps: int | None) -> Node:
+    async def _create(self, user: int, reported_steps: int | None) -> Node:
         assign, spec = self._assign, self._specs[user]
         circles = [assign.rosters[number] for number in spec.lists] or [spec.neighbours]
         seat = Seat(self._catalogue, user, spec.key, circles)
@@ -124,18 +124,19 @@ class Crew:
             # What the harness already has is replayed in silence; the rest is reported as if it were new.
             report, unpublished, recorded = self._report, self._unpublished, len(self._records)
             self._report, self._unpublished = Report(), []
-            self._replay(node, steps[:reported_steps])
+            await self._replay(node, steps[:reported_steps])
             self._report, self._unpublished = report, unpublished
             del self._records[recorded:]
-            self._replay(node, steps[reported_steps:])
+            await self._replay(node, steps[reported_steps:])
         return node
 
-    def _replay(self, node: Node, steps: list[Step | Scene]) -> None:
+    async def _replay(self, node: Node, steps: list[Step | Scene]) -> None:
         for step in steps:
             if isinstance(step, dict):
                 assert self._stage
                 self._stage.recall(node.user, step)
                 self._report.stepped.append(node.user)
+                await asyncio.sleep(0)  # The planner's replay is long, and silence would be taken for death.
                 continue
             tick, packets, finds, explore = step
             refs = []
