@@ -27,19 +27,21 @@ def cluster(tmp_path_factory):
         command += ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
         process = stack.enter_context(subprocess.Popen(command, cwd=home, stderr=subprocess.DEVNULL))
         stack.callback(process.kill)
+        processes.append(process)
         return home
 
+    processes = []
     with ExitStack() as stack:
         card = start("scheduler", "--port", "0", "--scheduler-file", "card.json") / "card.json"
         options = ["--scheduler-file", card, "--nthreads", "1", "--no-nanny", "--local-directory", "."]
         homes = [start("worker", *options) for _ in range(2)]
         client = stack.enter_context(Client(scheduler_file=card, set_as_default=False, timeout=120))
         client.wait_for_workers(2, timeout=120)
-        yield client.scheduler.address, homes
+        yield client.scheduler.address, homes, processes
 
 
 def test_dask_gives_the_same_table_with_no_shared_folder(cluster, tmp_path):
-    address, homes = cluster
+    address, homes, _ = cluster
     scene, gate = write_scene(tmp_path / "scene"), tmp_path / "gate"
     vary = {"protocol.mood": ["fine", "raise"], "workload.finders": [1, 2]}
     options = {"vary": vary, "overrides": {"protocol.gate": str(gate)}, "repeats": 8}
@@ -71,6 +73,21 @@ def test_a_crash_on_a_worker_costs_one_run(cluster, tmp_path):
         scene, {"protocol.mood": ["crash", "fine"]}, overrides=overrides, repeats=1, dask=cluster[0]
     )
     assert found.runs.verdict.tolist() == ["failed", "valid"]
+
+
+def test_losing_a_worker_loses_nothing_and_losing_the_scheduler_keeps_what_is_done(cluster, tmp_path):
+    """The last test to use the cluster."""
+    address, _, (scheduler, worker, _) = cluster
+
+    def kill(process):
+        return lambda done, runs, folder: done == 3 and process.kill()
+
+    assert tipoff.sweep(SMALL, repeats=12, dask=address, progress=kill(worker)).tables.verdicts == {
+        "valid": 12
+    }
+    with pytest.raises(tipoff.InputError, match="scheduler was lost"):
+        tipoff.sweep(SMALL, repeats=500, dask=address, progress=kill(scheduler), out=tmp_path)
+    assert tipoff.load_sweep(tmp_path).tables.verdicts["valid"] >= 3
 
 
 def test_no_scheduler(monkeypatch):

@@ -260,4 +260,4 @@ def test_a_planner_is_audited_in_each_run():
         scenario, {"planner.mechanism": ["none", "shielded"]}, overrides=small, repeats=1, jobs=1
     ).runs
     alone = tipoff.plan(scenario, overrides=small | {"planner.mechanism": "shielded"}).audit
-    assert runs.regret[0] > runs.regret[1] == alone.regret
+    assert runs.expected_regret[0] > runs.expected_regret[1] == approx(alone.regret)

@@ -14,7 +14,8 @@ _RATE = "failure rate p"
 
 def resilience_page(summary: Summary, curves: dict[str, Any], degree_counts: list[int]) -> Page:
     page = Page("Resilience", wording.subject(summary))
-    way, other = ("exact", "simulated") if summary["generated"] else ("simulated", "exact")
+    way = wording.trusted(summary)
+    other = "simulated" if way == "exact" else "exact"
 
     def headline(label: str, values: dict[str, Any]) -> None:
         notes = [
@@ -48,8 +49,6 @@ def resilience_page(summary: Summary, curves: dict[str, Any], degree_counts: lis
     page.figure(
         "forwarding", _forwarding(summary, curves), "What passing on disliked items does for the group."
     )
-
-    page.section("Degrees")
     page.figure("degrees", _degrees(summary, degree_counts), "The tail of the degree distribution.")
     if "beta_prime" in curves:
         caption = "The exponent β′ of the survivors' degrees. In the paper, the giant component ends at β₀."
@@ -77,7 +76,8 @@ def _giant(summary: Summary, curves: dict[str, Any]) -> Chart:
     chart = _shares("giant", "giant component, share of survivors", summary, curves, end)
     if "giant_at_random" in curves:
         chart.line(curves["fail"], curves["giant_at_random"], "random failure", colour=MUTED)
-    chart.mark(rates[0], "critical (exact)")
+    way = wording.trusted(summary)
+    chart.mark(summary["critical"][way], f"critical ({way})")
     return chart
 
 

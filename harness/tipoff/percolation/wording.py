@@ -21,6 +21,10 @@ def percent(share: float | None) -> str:
     return f"{share:.2%}" if 0 < min(share, 1 - share) < 0.01 else f"{share:.1%}"
 
 
+def trusted(summary: Summary) -> str:
+    return "exact" if summary["generated"] else "simulated"
+
+
 def subject(summary: Summary) -> str:
     size = f"{summary['users']:,} users and {summary['edges']:,} edges"
     if summary["generated"]:
@@ -74,7 +78,7 @@ def symbols(summary: Summary) -> str:
 def design(summary: Summary) -> list[str]:
     """The question, then each answer."""
     found = summary["design"]
-    way = "exact" if summary["generated"] else "simulated"
+    way = trusted(summary)
     target, chance = percent(found["target"]), found["forward_disliked"][way]
     lines = [
         f"In a group of {percent(found['group'])} of the users, an item that takes off reaches"

@@ -42,7 +42,7 @@ def findings(effort: Effort) -> Iterator[Finding]:
     chatty = swept("mailing-list", effort.of(30, 6), {"tastes.personal_items": [400]})
     polls = swept("polling", effort.of(100, 20), {"workload.target": [1.0, _MOST]})
     chatty_polls = swept("polling", effort.of(10, 2), {"tastes.personal_items": [400]})
-    sparse = swept("word-of-mouth", effort.of(12, 3), {"network.min_degree": [1]})
+    sparse = swept("word-of-mouth", effort.of(12, 5), {"network.min_degree": [1]})
     denser: dict[str, list[Any]] = {
         "network.min_degree": [_CONNECTED, _CONNECTED // 2],
         "workload.target": [1.0, _MOST],

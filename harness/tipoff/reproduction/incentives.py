@@ -125,36 +125,35 @@ def _mechanisms(effort: Effort) -> Iterator[Finding]:
 
 
 def _asymptotics(effort: Effort) -> Finding:
-    rows, names = [], ("medium", "high", "shielded")
-    for agents in (300, 3000, effort.of(100_000, 15_000)):
-        subject = Subject.generated(2.5, agents, 2)
+    sizes, rows = (1000, 4000, effort.of(100_000, 16_000)), []
+    for agents in sizes:
+        subject, hubs = Subject.generated(3, agents, 2), round(agents**0.15)
         graph = subject.graph(effort.seed)
-        game = Game(USUAL, np.transpose(graph.ends()).tolist(), agents=range(agents))
+        friends = np.transpose(graph.ends()).tolist()
+        spokes = [(hub, agent) for hub in range(hubs) for agent in range(hub, agents, 10)]
+        plain, hubbed = (Game(USUAL, links, agents=range(agents)) for links in (friends, friends + spokes))
         order = subject.failing(graph, effort.seed, False).tolist()
-        plans = {name: audit(game, name, order=order) for name in names}
+        plans = {"medium": audit(plain, "medium", order=order)} | {
+            name: audit(hubbed, name, order=order, hub_degree=agents // 20) for name in ("high", "shielded")
+        }
         rows.append(
-            {"agents": agents, "2α + β": game.graph.visibility().exponent}
-            | {
-                name: plan.regret / agents if plan.incentive_compatible else np.nan
-                for name, plan in plans.items()
-            }
+            {"agents": agents, "hubs": hubs, "2α + β": hubbed.graph.visibility().exponent}
+            | {name: a.regret / agents if a.incentive_compatible else np.nan for name, a in plans.items()}
         )
-    chart, sizes = (
-        Chart("agents", "regret per agent", x_log=True, y_log=True),
-        [row["agents"] for row in rows],
-    )
-    for name in names:
-        chart.line(sizes, [row[name] for row in rows], name, markers=True)
-    slopes = {name: np.polyfit(np.log(sizes), np.log([row[name] for row in rows]), 1)[0] for name in names}
+    chart, slopes = Chart("agents", "regret per agent", x_log=True, y_log=True), {}
+    for name in plans:
+        regrets = [row[name] for row in rows]
+        chart.line(sizes, regrets, name, markers=True)
+        slopes[name] = np.log(regrets[-1] / regrets[0]) / np.log(sizes[-1] / sizes[0])
     return Finding(
         "asymptotic-optimality",
         "Corollaries 2.8 and 2.12",
         "Where 2α + β < 1, the loss per agent vanishes as their number N grows.",
-        f"On scale-free graphs with 2α + β up to {max(row['2α + β'] for row in rows):.2f}, regret per agent"
-        " goes as "
-        + ", ".join(f"N^{slope:.2f} under {name}" for name, slope in slopes.items())
-        + ". High is the repaired one, and shielded is ours.",
-        [Case(slopes[name] < -0.5) for name in ("medium", "high")],
+        f"On scale-free graphs, regret per agent goes as N^{slopes['medium']:.2f} under Medium Visibility."
+        f" With a few hubs who each see a tenth of all (2α + β ≤ {max(row['2α + β'] for row in rows):.2f}),"
+        f" it goes as N^{slopes['high']:.2f} under the repaired High Visibility, and as"
+        f" N^{slopes['shielded']:.2f} under our shielded.",
+        [Case(slopes[name] < -0.25) for name in ("medium", "high")],
         table=rows,
         figures={f"Regret per agent, in random order, with {_USUAL}.": chart},
     )

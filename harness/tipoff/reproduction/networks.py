@@ -15,6 +15,7 @@ from tipoff.percolation.simulation import Trials, simulate, survivors
 from tipoff.percolation.subject import Subject
 from tipoff.percolation.wording import percent
 from tipoff.report import Chart, Drawing
+from tipoff.report.canvas import COLOURS, MUTED
 from tipoff.reproduction.claim import Case, Effort, Finding
 from tipoff.sweeping.repeats import repeat_seed
 from tipoff.world import scale_free
@@ -71,17 +72,26 @@ def _figure_1(effort: Effort) -> Finding:
 
 
 def _figure_2(effort: Effort) -> Iterator[Finding]:
-    chart = Chart("failure rate p", "survivors with a friend, share of all users", x_limits=(0, 1))
+    chart = Chart(
+        "failure rate p",
+        "survivors with a friend, share of all users",
+        x_limits=(0, 1),
+        width=680,
+        height=440,
+    )
+    chart.line([0, 1], [1, 0], colour=MUTED, dashed=True)
     giants = Chart("β′", "giant component, share of those with a friend", x_limits=(1, 4))
     misses, shallow = [], []
-    for beta in (1.2, 1.4, 1.6, 1.8, 2.0, 2.5, 3.0, 3.3):
+    for beta, colour in zip((1.2, 1.4, 1.6, 1.8, 2.0, 2.5, 3.0, 3.3), COLOURS, strict=False):
         users = effort.of(20_000, 5000) if beta < 1.7 else effort.of(200_000, 30_000)
         trials, name = _failed(beta, users, effort), f"β = {beta:g}"
         law = PowerLaw(beta, len(scale_free.counts_for(users, beta)) - 1)
         paper = np.array([(1 - p) * (1 - law.orphans(p)) for p in RATES])
         linked = 1 - np.mean(trials.shares["orphans"], axis=0)
-        chart.line(RATES, paper, name)
+        chart.line(RATES, paper, name, colour=colour)
         chart.scatter(RATES, (1 - RATES) * linked, name)
+        if beta >= 2.5 and (critical := PowerLaw(beta).critical()):
+            chart.point(critical, (1 - critical) * (1 - law.orphans(critical)), f"critical, {name}")
         misses.append(float(np.abs((1 - RATES) * linked - paper).max()))
         shares = np.mean(trials.shares["giant"], axis=0) / linked
         slopes = np.array([PowerLaw(beta).beta_prime(p) for p in RATES], float)
@@ -102,7 +112,7 @@ def _figure_2(effort: Effort) -> Iterator[Finding]:
         "giant-share",
         "Figure 2",
         "While β′ < 2, about 90% or more of the survivors who keep a friend are in the giant component.",
-        f"Where β′ < 2, it holds at least {percent(mild)} of them up to p = 0.5, and at least"
+        f"In our graphs, that is at least {percent(mild)} up to p = 0.5, and at least"
         f" {percent(min(share for _, share in shallow))} up to p = {RATES[-1]:g}. We ask for 85%.",
         [Case(share >= 0.85, p <= 0.5) for p, share in shallow],
         "at most half of the users fail",
@@ -176,7 +186,9 @@ def _critical_rates(effort: Effort) -> Iterator[Finding]:
                 "paper": PowerLaw(beta).critical(),
                 "Cohen et al.": power_law.cohen_critical(beta, users, 1, False),
                 "exact": Degrees(scale_free.counts_for(users, beta)).critical(),
-                "simulated": _failed(beta, users, effort).critical() if tried else None,
+                "simulated": _failed(beta, users, effort, max(3, effort.of(10**6, 10**5) // users)).critical()
+                if tried
+                else None,
             }
         )
     chart, own = Chart("users", "critical failure rate", x_log=True, y_zero=False), rows[1:5]

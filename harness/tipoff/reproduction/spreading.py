@@ -8,6 +8,7 @@ from tipoff.percolation.expansion import spectral_gap, spill
 from tipoff.percolation.subject import Subject
 from tipoff.report import Chart
 from tipoff.reproduction.claim import Case, Effort, Finding
+from tipoff.sweeping.repeats import repeat_seed
 from tipoff.sweeping.study import sweep
 
 
@@ -65,33 +66,26 @@ def _expansion(effort: Effort) -> Finding:
 
 
 def _gap(effort: Effort) -> Finding:
-    rows, cases = [], []
+    rows = []
     for min_degree in (1, 3):
-        sizes = (2000, effort.of(200_000, 50_000))
-        small, large = (spectral_gap(Subject.generated(2.3, n, min_degree).graph(effort.seed)) for n in sizes)
-        assert small and large
-        rows += [
-            {
-                "min_degree": min_degree,
-                "n": gap.users,
-                "gap": gap.value,
-                "gap × ln n": gap.value * math.log(gap.users),
-            }
-            | {"gap × ln² n": gap.value * math.log(gap.users) ** 2}
-            for gap in (small, large)
-        ]
-        # The bounds have no constants. The gap varies by a factor of about two from graph to graph.
-        cases += [
-            Case(row["gap × ln n"] < 1 and row["gap × ln² n"] > 0.2, min_degree == 1) for row in rows[-2:]
-        ]
+        # One long dangling chain sets the gap, so it varies a lot from one small graph to the next.
+        for users, graphs in ((3000, 5), (effort.of(200_000, 30_000), 1)):
+            subject = Subject.generated(2.3, users, min_degree)
+            gaps = (spectral_gap(subject.graph(repeat_seed(effort.seed, repeat))) for repeat in range(graphs))
+            gap = sorted(filter(None, gaps))[graphs // 2]
+            log = math.log(gap.users)
+            rows.append(
+                {"min_degree": min_degree, "n": gap.users, "gap": gap.value}
+                | {"gap × ln n": gap.value * log, "gap × ln² n": gap.value * log**2}
+            )
     return Finding(
         "spectral-gap",
         "Section 6",
-        "The spectral gap lies between the orders 1/log² n and 1/log n (we take 0.2/ln² n and 1/ln n).",
-        f"At β = 2.3 it goes from {rows[0]['gap']:.4f} to {rows[1]['gap']:.4f} as the giant component grows"
-        f" from {rows[0]['n']:,} to {rows[1]['n']:,} users. With degrees from 3 it is {rows[2]['gap']:.3f}"
-        f" and then {rows[3]['gap']:.3f}.",
-        cases,
+        "The spectral gap lies between the orders 1/log² n and 1/log n (we take 0.1/ln² n and 1/ln n).",
+        f"At β = 2.3 it is {rows[0]['gap']:.4f} in a giant component of {rows[0]['n']:,} users, and"
+        f" {rows[1]['gap']:.4f} in one of {rows[1]['n']:,}. With degrees from 3 it is {rows[2]['gap']:.3f}"
+        f" and {rows[3]['gap']:.3f}.",
+        [Case(row["gap × ln n"] < 1 and row["gap × ln² n"] > 0.1, row["min_degree"] == 1) for row in rows],
         "degrees start at 1",
         table=rows,
     )

@@ -14,7 +14,7 @@ from tipoff.sweeping.grid import Setting, cell, label
 from tipoff.sweeping.tables import COSTS, SIZES, Record, Tables, columns
 
 _TONES: dict[str, Tone] = {"valid": "good", "invalid": "bad", "unknown": "warn"}
-_OUTCOMES = ("recall", "satisfied", "regret", "finish", "incentive_compatible")
+_OUTCOMES = ("recall", "satisfied", "regret", "expected_regret", "incentive_compatible")
 _MOST_HEADLINES = 12
 _MOST_LINES = 8
 
@@ -101,12 +101,13 @@ def _headlines(page: Page, tables: Tables) -> None:
     if 0 < len(tables.exponents) <= _MOST_HEADLINES:
         for fit in tables.exponents:
             others = _values({key: fit[key] for key in tables.grid.keys if fit[key] is not None})
+            margin = None if fit["high"] is None else f"± {fit['high'] - fit['exponent']:.2f}"
             order = fit["paper_order"] and f"paper: {fit['paper_order']}"
             power = f"{SIZES[fit['size']]}^{fit['exponent']:z.2f}"
             page.headline(
                 f"{fit['measure'].capitalize()} grow{'s' * (fit['measure'] == 'spam')} as",
                 power,
-                "; ".join(filter(None, [others, order])),
+                "; ".join(filter(None, [margin, others, order])),
             )
         return
     points = tables.grid.points()
@@ -116,7 +117,11 @@ def _headlines(page: Page, tables: Tables) -> None:
             most = name in ("recall", "satisfied", "incentive_compatible")
             mean, point = max(means) if most else min(means)
             other = f"{'down' if most else 'up'} to {number((min if most else max)(means)[0])} elsewhere"
-            page.headline(f"{'Most' if most else 'Least'} {name}", mean, f"{_values(points[point])}; {other}")
+            page.headline(
+                f"{'Most' if most else 'Least'} {name.replace('_', ' ')}",
+                mean,
+                f"{_values(points[point])}; {other}",
+            )
         elif means:
             page.headline(name.capitalize(), _with_margin(tables.mean(means[0][1], name)))
 

@@ -1,6 +1,7 @@
 """A sweep's runs on a Dask cluster, whose workers share no folder with this machine."""
 
 import itertools
+import logging
 import os
 import pickle
 import sys
@@ -10,7 +11,7 @@ import uuid
 import warnings
 import weakref
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -23,6 +24,7 @@ from tipoff_broker.errors import InputError
 
 CONNECT_SECONDS = 10
 _MOST_IN_FLIGHT = 2000
+_LOST = "the Dask scheduler was lost, or cancelled the runs; those that had finished are kept"
 _unpacking = threading.Lock()
 
 
@@ -64,9 +66,7 @@ def results(tasks: Iterator[tuple[Run, Task]], luggage: Luggage, dask: Any) -> G
                 return
             future = next(ended)
             if future.status == "cancelled":
-                raise InputError(
-                    "the Dask scheduler was lost or cancelled the runs; the finished ones are kept"
-                )
+                raise InputError(_LOST)
             try:
                 row = future.result()
             except KilledWorker:
@@ -106,21 +106,25 @@ def _unpack(parcel: Parcel) -> tuple[Path, Workers]:
 @contextmanager
 def _client(dask: Any) -> Iterator[Any]:
     try:
-        from distributed import Client
+        from distributed.client import Client, ClosedClientError
+        from distributed.utils import silence_logging_cmgr
     except ImportError:
         raise InputError("this needs Dask: install tipoff with its extra, as tipoff[dask]") from None
-    try:
-        client = (
-            dask if isinstance(dask, Client) else Client(dask, timeout=CONNECT_SECONDS, set_as_default=False)
-        )
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot reach a Dask scheduler at {dask}: {error}") from None
-    try:
-        _check_versions(client)
-        yield client
-    finally:
-        if client is not dask:
-            client.close()
+    with ExitStack() as stack:
+        client = dask
+        if not isinstance(dask, Client):
+            # It logs tracebacks for a lost scheduler, which we report ourselves.
+            stack.enter_context(silence_logging_cmgr(logging.CRITICAL))
+            try:
+                client = Client(dask, timeout=CONNECT_SECONDS, set_as_default=False)
+            except (OSError, TypeError, ValueError) as error:
+                raise InputError(f"cannot reach a Dask scheduler at {dask}: {error}") from None
+            stack.callback(client.close)
+        try:
+            _check_versions(client)
+            yield client
+        except (ClosedClientError, OSError):
+            raise InputError(_LOST) from None
 
 
 def _check_versions(client: Any) -> None:

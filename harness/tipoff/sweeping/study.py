@@ -118,10 +118,7 @@ def sweep(
     def results(runs: list[Run]) -> Generator[tuple[Run, Row]]:
         tasks = _tasks(runs, scenarios, on)
         if dask is None:
-            # A live cluster takes all the cores itself.
-            return local.results(
-                tasks, luggage, min(len(runs), jobs or (local.cores() if on == "sim" else 1))
-            )
+            return local.results(tasks, luggage, min(len(runs), jobs or local.usual_jobs(scenarios, on)))
         from tipoff.sweeping import remote
 
         return remote.results(tasks, luggage, dask)

@@ -28,7 +28,6 @@ def perform(task: Task, data: dict[str, Any]) -> Row:
     started = time.perf_counter()
     try:
         summary = run(task.tables, on=task.on, **data).summary
-        audited = _audit(task, data) if task.tables["planner"] else {}
     except InputError as error:
         return failure(str(error)) | {"bad_input": True}
     except Exception as error:
@@ -43,21 +42,22 @@ def perform(task: Task, data: dict[str, Any]) -> Row:
             **summary["counts"],
             "survivors": summary["survivors"]["users"],
             "orphans": summary["survivors"]["orphans"],
-            **audited,
+            **(_game(summary["planner"]) if "planner" in summary else {}),
         },
         "predicted": summary["predicted"],
         "notes": "; ".join([*notes, *summary["outstanding"]]),
     }
 
 
-def _audit(task: Task, data: dict[str, Any]) -> dict[str, float]:
-    from tipoff.loading import load_scenario
-    from tipoff.planning.setting import Setting
-    from tipoff.world import build_world
-
-    audit = Setting.of(build_world(load_scenario(task.tables), **data)).audit()
-    expected = {name: getattr(audit, name) for name in ("regret", "finish", "gap", "missed")}
-    return expected | {"incentive_compatible": int(audit.incentive_compatible)}
+def _game(game: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "regret": game["regret"]["measured"],
+        "expected_regret": game["regret"]["exact"],
+        "missed": game["missed"]["measured"],
+        "incentive_compatible": int(game["incentive_compatible"]),
+        "disobeyed": sum(kind["disobeyed"] for kind in game["compliance"].values()),
+        "planner_messages": game["messages"]["total"],
+    }
 
 
 def failure(cause: str) -> Row:
