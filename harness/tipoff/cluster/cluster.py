@@ -40,6 +40,8 @@ class Slot:
     killed: set[int] = field(default_factory=set)
     lost: bool = False
     """It died unplanned."""
+    exited: bool = False
+    """Since it was last started."""
 
 
 class Cluster:
@@ -65,7 +67,7 @@ class Cluster:
         self.setup_seconds = 0.0
         self._by_hand: deque[Fault] = deque()
         self.fleet.on_report, self.fleet.wanted = self._absorb, self._wanted
-        self.fleet.on_silence = hosts.on_exit = self._lose
+        self.fleet.on_silence, hosts.on_exit = self._lose, self._note_exit
 
     async def assemble(self, started: float) -> None:
         """Until every peer is connected and subscribed."""
@@ -195,8 +197,10 @@ class Cluster:
 
         slots = [slot for slot in self.slots if not slot.link and needed(slot)]
         if ours := [slot for slot in slots if self._hosts.can_start(slot.name)]:
+            for slot in ours:
+                slot.exited = False
             await self._act("start", [slot for slot in ours if not self._newcomer(slot)])
-            await self._await_workers(lambda: all(map(self._newcomer, ours)))
+            await self._await_workers(lambda: all(slot.exited or self._newcomer(slot) for slot in ours))
         for slot in slots:
             slot.link = self._newcomer(slot)
             slot.lost = slot.link is None
@@ -250,6 +254,11 @@ class Cluster:
             self.on_report(self._by_name[link.slot], report)
         if len(self._records) > self._budget:
             self.fleet.fail(Halt(OUT_OF_MEMORY))
+
+    def _note_exit(self, name: str) -> None:
+        if name in self._by_name:
+            self._by_name[name].exited = True
+        self._lose(name)
 
     def _lose(self, name: str) -> None:
         slot = self._by_name.get(name)
