@@ -1,6 +1,7 @@
 """The page, in Chromium and over plain HTTP."""
 
 import json
+import subprocess
 from contextlib import closing
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
@@ -132,3 +133,16 @@ def test_only_the_page_itself_can_read_or_act(people):
         assert ask(f"{secret}act", share, Origin=own).status == 200
         assert len(ann.json("likes")["items"]) == 1
         assert "cannot listen" in ann("serve", "--port", urlsplit(url).port, code=2)
+
+
+def test_a_request_that_is_not_http_leaves_no_traceback(people):
+    [ann] = people("ann")
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(ann.command("serve"), **pipes) as server:
+        try:
+            with closing(HTTPConnection(urlsplit(server.stdout.readline().split()[-1]).netloc)) as connection:
+                connection.request("GET", "/", headers={"Cookie": "x" * 20_000})
+                assert connection.getresponse().status == 400
+        finally:
+            server.terminate()
+        assert "Traceback" not in server.communicate()[1]

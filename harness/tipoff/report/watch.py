@@ -1,30 +1,23 @@
-"""The page of a running cluster, served on loopback.
-
-Any site that the user visits can send requests to loopback. So the address holds a secret, the Host must be
-ours (against DNS rebinding), and only our own origin may act.
-"""
+"""The page of a running cluster, served on loopback."""
 
 import asyncio
-import secrets
-import socket
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import Literal
 
 from aiohttp import web
-from aiohttp.typedefs import Handler
 from pydantic import BaseModel, Field, ValidationError
 
 from tipoff.report.page import Page
 from tipoff.report.run_page import run_page
 from tipoff.result import Result
 from tipoff_broker.errors import InputError
+from tipoff_broker.loopback import serving
 
 LEAST_PAUSE_SECONDS = 0.5
 REST_PER_WORK = 9
 """Watching takes at most a tenth of the harness's time, however many tabs are open."""
-_HEADERS = {"Cache-Control": "no-store", "X-Frame-Options": "DENY", "X-Content-Type-Options": "nosniff"}
 
 
 class _Order(BaseModel, strict=True):
@@ -33,10 +26,8 @@ class _Order(BaseModel, strict=True):
 
 
 class _Watch:
-    def __init__(self, snapshot: Callable[[], Result], inject: Callable[[str, str], None], port: int) -> None:
+    def __init__(self, snapshot: Callable[[], Result], inject: Callable[[str, str], None]) -> None:
         self._snapshot, self._inject = snapshot, inject
-        self._host, self._token = f"127.0.0.1:{port}", secrets.token_urlsafe(24)
-        self.url = f"http://{self._host}/{self._token}/"
         self._ended = asyncio.Event()
         self._turn = asyncio.Lock()
         self._seen: tuple[Result, Page, str] | None = None
@@ -47,27 +38,8 @@ class _Watch:
         self._due = 0.0
         self._ended.set()
 
-    def application(self) -> web.Application:
-        app = web.Application(middlewares=[self._guard], client_max_size=1024)
-        app.router.add_get("/{token}/", self._page)
-        app.router.add_get("/{token}/update", self._update)
-        app.router.add_post("/{token}/inject", self._order)
-        return app
-
-    @web.middleware
-    async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
-        token = request.match_info.get("token", "").encode(errors="replace")
-        ours = f"http://{self._host}"
-        # Browsers name the origin of every POST, and leave it out of a plain visit.
-        origin = request.headers.get("Origin", ours if request.method == "GET" else None)
-        known = secrets.compare_digest(token, self._token.encode())
-        if not known or request.headers.get("Host") != self._host or origin != ours:
-            raise web.HTTPForbidden(
-                text="Open the address that `tipoff run --watch` printed.", headers=_HEADERS
-            )
-        response = await handler(request)
-        response.headers.update(_HEADERS)
-        return response
+    def routes(self) -> list[web.RouteDef]:
+        return [web.get("/", self._page), web.get("/update", self._update), web.post("/inject", self._order)]
 
     async def _latest(self) -> tuple[Result, Page, str]:
         async with self._turn:
@@ -117,13 +89,9 @@ async def watching(snapshot: Callable[[], Result], inject: Callable[[str, str], 
     `snapshot()` is called only while somebody looks. Clicking a peer calls `inject("kill" | "restart", id)`,
     which may raise `InputError` to refuse.
     """
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        watch = _Watch(snapshot, inject, listener.getsockname()[1])
-        runner = web.AppRunner(watch.application(), access_log=None, shutdown_timeout=2)
-        await runner.setup()
+    watch = _Watch(snapshot, inject)
+    async with serving(watch.routes(), "tipoff run --watch", body_bytes=1024, closing_seconds=2) as url:
         try:
-            await web.SockSite(runner, listener).start()
-            yield watch.url
+            yield url
         finally:
             watch.end()
-            await runner.cleanup()
