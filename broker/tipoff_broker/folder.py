@@ -1,7 +1,6 @@
 """A private folder that outlives the program, and so says which format it is in."""
 
 import os
-import tempfile
 from pathlib import Path
 
 from tipoff_broker.errors import InputError
@@ -34,6 +33,8 @@ def claim(folder: Path, version: int) -> None:
 
 def write_private(path: Path, text: str) -> None:
     """Readers see the old file or the new one, and only the owner can be a reader."""
+    import tempfile  # It is slow to load, and most commands only read.
+
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as draft:
         draft.write(text)
         draft.flush()

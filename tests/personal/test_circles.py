@@ -108,3 +108,54 @@ def test_a_post_that_overtakes_the_invitation_waits_for_it(papers, people):
     di("list", "join", "papers")
     di.sync()
     assert (di.urls(), di.json("status")["lists"][0]["members"]) == ([URL], ["ann", "bo", "cy"])
+
+
+@pytest.mark.parametrize("way", ["left", "closed"])
+def test_a_parting_post_reaches_a_member_who_was_away(papers, way):
+    ann, bo, cy = papers
+    parting = bo if way == "left" else ann
+    parting("share", URL, "--list", "papers")
+    parting("list", "leave", "papers")
+    sync(parting, ann, cy)
+    assert cy.urls() == [URL]
+    assert [each["members"] for each in cy.json("status")["lists"]] == ([["ann"]] if way == "left" else [])
+
+
+def test_someone_may_join_post_and_leave_while_a_member_is_away(papers, people):
+    ann, _, cy = papers
+    [di] = people("di")
+    befriend(ann, di)
+    ann("list", "invite", "papers", "di")
+    sync(ann, di)
+    di("list", "join", "papers")
+    di("share", URL, "--list", "papers")
+    di("list", "leave", "papers")
+    sync(di, ann, cy)
+    assert (cy.urls(), cy.json("status")["lists"][0]["members"]) == ([URL], ["ann", "bo"])
+
+
+def test_a_list_that_is_closed_and_made_again_has_none_of_its_old_members(papers):
+    ann, bo, _ = papers
+    ann("list", "leave", "papers")
+    ann("list", "create", "papers")
+    ann("list", "invite", "papers", "bo")
+    sync(ann, bo)
+    assert bo.json("status")["lists"][0]["members"] == ["ann"]
+
+
+def test_an_old_leave_does_not_undo_a_new_invitation(papers):
+    ann, bo, _ = papers
+    ann("list", "drop", "papers", "bo")
+    bo("list", "leave", "papers")
+    sync(bo, ann)
+    ann("list", "invite", "papers", "bo")
+    ann.sync()
+    assert ann.json("status")["lists"][0]["members"] == ["bo", "cy"]
+
+
+def test_a_friend_with_a_new_key_gets_their_name_back(people):
+    ann, old, new = people("ann bo bo")
+    ann("add", old.card)
+    ann("remove", "bo")
+    assert ann("add", new.card) == "Added bo.\n"
+    assert ann("add", old.card).startswith("Added bo~")

@@ -1,15 +1,19 @@
 """Nothing is lost or shown twice, whoever is away and whatever is killed."""
 
+import asyncio
+import itertools
 import random
 import shutil
 import subprocess
+import sys
 from contextlib import contextmanager
 
 import pytest
 
 from tests.needs import cli
 from tests.personal.cast import befriend, links, sync, until
-from tipoff_peer.personal import exchange, mailbox
+from tipoff_broker.connection import Connection
+from tipoff_peer.personal import exchange, intake, mailbox
 
 URL = "https://example.org/paper"
 any_broker = pytest.mark.parametrize("broker", ["", "amqtt"], ids=["mosquitto", "amqtt"], indirect=True)
@@ -105,17 +109,15 @@ def test_sigkill_in_the_middle_of_an_exchange(people, broker):
     assert bo.urls() == links(1500)
 
 
-@pytest.mark.parametrize("broker", ["max_queued_messages 30"], indirect=True)
-def test_a_backlog_beyond_the_brokers_queue_and_the_window(people, monkeypatch):
-    monkeypatch.setattr(mailbox, "WINDOW", 1300)
+def test_a_backlog_beyond_the_window_waits_in_the_outbox(people, monkeypatch):
+    monkeypatch.setattr(mailbox, "WINDOW", 130)
     ann, bo = people("ann bo")
     befriend(ann, bo)
-    # Enough to fill the socket, which is when the newer Mosquittos start to drop.
-    ann.share_all(links(1310), title="\x01" * 300, note="\x01" * 1000)
+    ann.share_all(links(140))
     ann.sync()
-    assert bo.sync()["tips"] == 1300
+    assert bo.sync()["tips"] == 130
     sync(ann, bo)
-    assert bo.urls() == links(1310)
+    assert bo.urls() == links(140)
 
 
 def test_a_missing_page_is_waited_for_and_hides_nothing_else(people, onlooker):
@@ -203,3 +205,64 @@ def test_a_broker_that_silently_discards_is_not_taken_for_success(people, cause,
     befriend(ann, bo)
     ann("share", URL, "--title", "x" * 300)
     assert cause in ann("sync", code=2)
+
+
+def test_a_withdrawn_tip_can_be_shared_again_with_its_title(people):
+    ann, bo = people("ann bo")
+    befriend(ann, bo)
+    ann("share", URL, "--title", "A paper", "--tag", "ml")
+    ann("remove", "bo")
+    ann("add", bo.card)
+    assert "1 person" in ann("share", URL)
+    sync(ann, bo)
+    assert [(item["title"], item["tags"]) for item in bo.inbox()] == [("A paper", ["ml"])]
+
+
+def test_a_skip_takes_back_a_like_that_has_not_gone_out(people):
+    ann, bo, cy = people("ann bo cy")
+    befriend(bo, ann, cy)
+    ann("share", URL)
+    sync(ann, bo)
+    item = bo.inbox()[0]["id"]
+    bo("like", item)
+    assert bo("skip", item) == "Skipped. Nobody is told.\n"
+    sync(bo, cy)
+    assert cy.inbox() == []
+    bo("like", item)
+    sync(bo, cy)
+    assert "already gone to 1 person" in bo("skip", item)
+    assert cy.urls() == [URL]
+
+
+def test_tips_stored_just_before_a_kill_outlast_a_long_absence(people, monkeypatch):
+    ann, bo = people("ann bo")
+    befriend(ann, bo)
+    ann("share", URL)
+    ann.sync()
+    with monkeypatch.context() as patch:
+        patch.setattr(intake.Intake, "release", lambda *_, **__: sys.exit(9))
+        with pytest.raises(SystemExit), bo.home() as home:
+            asyncio.run(exchange.sync(home))
+    monkeypatch.setattr(intake, "HELD_DAYS", 0)
+    assert (bo.sync()["tips"], bo.urls()) == (1, [URL])
+
+
+def test_pages_that_the_broker_drops_on_the_way_are_asked_for_by_name(people, monkeypatch):
+    """The newer Mosquittos cut a long answer short. Here each connection loses all but three pages."""
+    ann, bo = people("ann bo")
+    befriend(ann, bo)
+    ann.share_all(links(100))
+    ann.sync()
+
+    def lossy(address, name, filters, on_message):
+        pages = itertools.count()
+
+        def deliver(topic, payload):
+            if "/page/" not in topic or next(pages) < 3:
+                on_message(topic, payload)
+
+        return Connection(address, name, filters, deliver)
+
+    monkeypatch.setattr(exchange, "Connection", lossy)
+    assert {"tips": 100, "complete": True}.items() <= bo.sync().items()
+    assert bo.urls() == links(100)

@@ -1,5 +1,6 @@
 """One entry per item, its rank, and how it is shown and exported."""
 
+import os
 import subprocess
 import sys
 from html.parser import HTMLParser
@@ -16,11 +17,34 @@ from tipoff_peer.personal.spellings import identity
 ITEMS = [
     "arXiv:2101.00001 2101.00001v3 http://arxiv.org/abs/2101.00001v2 https://arxiv.org/pdf/2101.00001.pdf "
     "https://www.arxiv.org/html/2101.00001v1/#S2 https://doi.org/10.48550/arXiv.2101.00001 "
-    "arxiv.org/abs/2101.00001",
+    "arxiv.org/abs/2101.00001 https://ar5iv.labs.arxiv.org/html/2101.00001 arXiv:2101.00001v2\xa0[cs.LG] "
+    "https://arxiv.org/abs/arXiv:2101.00001 ARXIV\xa02101.00001",
     "arxiv:2101.00002",
     "math.GT/0309136 https://export.arxiv.org/abs/math/0309136v1",
     "10.1145/ABC.123 doi:10.1145/abc.123 http://dx.doi.org/10.1145%2Fabc.123 "
-    "https://dl.acm.org/doi/pdf/10.1145/abc.123?download=true",
+    "https://dl.acm.org/doi/pdf/10.1145/abc.123?download=true DOI\xa010.1145/abc.123 doi.org/10.1145/abc.123 "
+    "https://doi.org/doi:10.1145/abc.123",
+    "https://doi.org/10.9999/x\\y\\z/../../10.1145/abc.123 10.9999/x/10.1145/abc.123",
+    "10.1371/journal.pone.01 https://journals.plos.org/plosone/article?id=10.1371%2Fjournal.pone.01 "
+    "https://journals.plos.org/plosone/article/file?id=10.1371/journal.pone.01&type=printable",
+    "https://journals.plos.org/plosone/article?id=10.1371/journal.pone.02",
+    "10.1088/1742-5468/2008/10/P10008 https://iopscience.iop.org/article/10.1088/1742-5468/2008/10/P10008/pdf",
+    "10.3389/fpsyg.2020.01 https://www.frontiersin.org/journals/psychology/articles/10.3389/fpsyg.2020.01/full",
+    "10.1186/s13059-1 https://genomebiology.biomedcentral.com/articles/10.1186/s13059-1",
+    "10.1103/PhysRevE.64.026118 https://link.aps.org/doi/10.1103/PhysRevE.64.026118",
+    "10.1101/2020.01.02.345 https://www.biorxiv.org/content/10.1101/2020.01.02.345v2.full.pdf+html "
+    "https://www.biorxiv.org/content/10.1101/2020.01.02.345v1.full-text",
+    "https://openreview.net/forum?id=aB1 https://openreview.net/pdf?id=aB1",
+    "https://openreview.net/forum?id=ab1",
+    "https://aclanthology.org/N19-1423/ https://aclanthology.org/N19-1423.pdf",
+    "https://youtu.be/aB1-x?si=abc https://m.youtube.com/watch?v=aB1-x&t=10s www.youtube.com/watch?v=aB1-x",
+    "https://youtu.be/ab1-x",
+    "https://en.wikipedia.org/wiki/Help:A,_B https://en.m.wikipedia.org/wiki/Help%3AA%2C_B",
+    "https://example.org/?q=a+b/c https://example.org?q=a%20b%2Fc www.example.org?q=a+b/c",
+    "https://example.org/?q=a%2Bb/c",
+    "https://example.org/a.pdf https://example.org/a.pdf#page=3 https://example.org/a.pdf#:~:text=a/b",
+    "https://straße.example/ https://xn--strae-oqa.example/",
+    "https://strasse.example/",
     "https://example.org/doi/10.1145/abc.123",
     "https://arxiv.org.example.org/abs/2101.00001",
     "10.1038/nature14539 https://www.nature.com/articles/nature14539.pdf",
@@ -38,8 +62,9 @@ ITEMS = [
 
 
 def test_spellings_of_one_item_agree_and_no_others_do():
-    found = [{identity(checked_link(url).url) for url in spellings.split()} for spellings in ITEMS]
-    assert [len(each) for each in found] == [1] * len(ITEMS)
+    written = [[url.replace("\xa0", " ") for url in spellings.split(" ")] for spellings in ITEMS]
+    found = [{identity(checked_link(url).url) for url in spellings} for spellings in written]
+    assert [each for each in found if len(each) > 1] == []
     assert len(set().union(*found)) == len(ITEMS)
 
 
@@ -129,10 +154,22 @@ def test_titles_stay_text_in_the_terminal_and_the_bookmarks(people):
     assert not {"img", "b"} & tags.keys()
 
 
+def test_ordinary_text_of_any_language_is_left_alone(people):
+    """The heart is newer than Python 3.11's Unicode, and a friend's Python may know it."""
+    ann, bo = people("ann bo")
+    befriend(ann, bo)
+    title, word = "10\xa0km\u3000走 👩\u200d🔬 \U0001fa77", "می\u200cرود\U0001fa77"
+    ann("share", f"https://example.org/{word}", "--title", title, "--tag", word)
+    sync(ann, bo)
+    assert all(text in bo("inbox") for text in (title, f"/{word}", f"#{word}"))
+    narrow = os.environ | {"PYTHONIOENCODING": "latin-1"}
+    assert b"km\\u3000" in subprocess.check_output(bo.command("inbox"), env=narrow)
+
+
 def test_reading_the_inbox_loads_nothing_heavy(people):
     [ann] = people("ann")
     command = [sys.executable, "-X", "importtime", *ann.command("inbox")[1:]]
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
     modules = {line.split()[-1] for line in lines}
     assert "sqlite3" in modules
-    assert not modules & {"numpy", "pydantic", "aiohttp", "aiomqtt", "asyncio", "nacl"}
+    assert not modules & {"numpy", "pydantic", "aiohttp", "aiomqtt", "asyncio", "nacl", "tempfile"}

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from tests.personal.cast import Person, befriend, links, sync, until
-from tipoff_peer.personal import mailbox, wire
+from tipoff_peer.personal import intake, mailbox, wire
 from tipoff_peer.personal.keys import Card
 
 URL = "https://example.org/confidential"
@@ -131,6 +131,38 @@ def test_a_flood_buries_nobody_and_its_excess_waits_a_day(people, monkeypatch):
     tomorrow = mailbox.today() + 1
     monkeypatch.setattr(mailbox, "today", lambda: tomorrow)
     assert bo.sync()["tips"] == 50
+
+
+def test_a_removed_friends_words_do_not_stay_on_anothers_tip(people):
+    ann, bo, rude = people("ann bo rude")
+    befriend(bo, ann, rude)
+    rude("share", f"{URL}?utm_source=rude", "--title", "Rubbish", "--tag", "rubbish")
+    ann("share", URL, "--title", "A paper")
+    sync(rude, bo, ann, bo)
+    bo("remove", "rude")
+    [item] = bo.inbox()
+    assert (item["url"], item["title"], item["tags"], item["from"]) == (URL, "A paper", [], ["ann"])
+
+
+def test_sharing_does_not_send_an_unseen_title_that_a_friend_supplied(people):
+    ann, bo, cy = people("ann bo cy")
+    befriend(bo, ann, cy)
+    ann("share", URL, "--title", "Words in your mouth")
+    sync(ann, bo)
+    bo("share", URL)
+    sync(bo, cy)
+    assert cy.inbox()[0]["title"] == URL
+
+
+def test_letters_that_never_take_effect_do_not_pile_up(people, onlooker, monkeypatch):
+    monkeypatch.setattr(intake, "HELD_LETTERS", 3)
+    ann, bo = people("ann bo")
+    befriend(ann, bo)
+    (seal, topic), post = ann.seal(bo), {"kind": "tip", "url": URL, "ref": "no such list"}
+    onlooker.publish(topic, seal.close(topic, head(*[post] * 6, post | {"padding": "x" * 100_000})))
+    assert bo.sync()["dropped"] == {"oversized": 1, "expired": 3}
+    with bo.home() as home:
+        assert home.column("SELECT seq FROM held ORDER BY seq") == [4, 5, 6]
 
 
 @pytest.fixture

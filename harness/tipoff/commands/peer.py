@@ -1,6 +1,8 @@
 """`tipoff peer`. Only `sync` and `serve` use the network; the rest work on the home folder alone."""
 
+import io
 import json
+import sys
 from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
@@ -48,6 +50,8 @@ class _Peer(click.Group):
 def command(context: click.Context, home: Path) -> None:
     """Share links with friends, with no central profile."""
     context.obj = home
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A friend's title may hold what this terminal cannot show.
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def _home() -> "Home":
@@ -159,7 +163,9 @@ def status(as_json: bool) -> None:
 
 @command.command()
 @click.argument("url")
-@click.option("--title", default="")
+@click.option(
+    "--title", default="", help="The link is never fetched, so without one it shows as its address."
+)
 @_NOTE
 @click.option("--tag", "tags", multiple=True, help="May be repeated.")
 @click.option("--list", "list_name", metavar="NAME", help="Post to this list, and not to your friends.")
@@ -169,7 +175,7 @@ def share(url: str, title: str, note: str, tags: tuple[str, ...], list_name: str
 
     home = _home()
     on_list = None if list_name is None else lists.joined(home, list_name)
-    _say(f"Shared. {items.told(items.share(home, links.checked_link(url, title, note, tags), on_list))}")
+    _say(items.share(home, links.checked_link(url, title, note, tags), on_list))
 
 
 @command.command()
@@ -191,17 +197,16 @@ def like(item: str, note: str) -> None:
     """Like an item, which passes it on to your other friends."""
     from tipoff_peer.personal import items
 
-    _say(f"Liked. {items.told(items.judge(_home(), item, liked=True, note=note))}")
+    _say(items.judge(_home(), item, liked=True, note=note))
 
 
 @command.command()
 @click.argument("item", metavar="ID")
 def skip(item: str) -> None:
-    """Skip an item. Nobody is told."""
+    """Skip an item. Nobody is told. It takes back a like that has not gone out yet."""
     from tipoff_peer.personal import items
 
-    items.judge(_home(), item, liked=False)
-    _say("Skipped.")
+    _say(items.judge(_home(), item, liked=False))
 
 
 @command.command()

@@ -28,15 +28,12 @@ def act(home: Home, body: bytes) -> str:
     except ValidationError:
         raise InputError("the request must be a JSON object of strings, with an action") from None
     match asked.action:
-        case "like":
-            return f"Liked. {items.told(items.judge(home, asked.id, liked=True))}"
-        case "skip":
-            items.judge(home, asked.id, liked=False)
-            return "Skipped. Nobody is told."
+        case "like" | "skip":
+            return items.judge(home, asked.id, liked=asked.action == "like")
         case "share":
             link = checked_link(asked.url, asked.title, asked.note, asked.tags.split(","))
             on_list = lists.joined(home, asked.list) if asked.list else None
-            return f"Shared. {items.told(items.share(home, link, on_list))}"
+            return items.share(home, link, on_list)
         case "add":
             return f"Added {people.add(home, asked.card)}. They need your card too."
         case "remove":

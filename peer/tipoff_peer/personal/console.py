@@ -35,7 +35,9 @@ def overview_lines(overview: dict[str, Any]) -> Iterator[str]:
     yield "{name}, through {broker}".format(**overview)
     for friend in overview["friends"]:
         record = "you liked {liked} of the last {tried}" if friend["tried"] else "no verdicts yet"
-        state = record.format(**friend) if friend["heard"] else "not heard from; they need your card"
+        state = (
+            record.format(**friend) if friend["heard"] else "not heard from yet; have they added your card?"
+        )
         yield f"friend  {friend['name']}: {state}"
     for introduction in overview["introductions"]:
         yield "new     {name}: introduced by {by}; `accept` or `decline`".format(**introduction)

@@ -104,15 +104,13 @@ class _Visit:
         self._address, name = Address.parse(url), secrets.token_hex(10)
         self._marker_topic, self._marker, self._returned = f"{ROOT}/marker/{name}", b"", asyncio.Event()
         self._arrived: list[tuple[Mailbox, str, bytes, bool]] = []
-        self._live, self._heard_at = False, 0.0
+        self._live, self._tidied, self._heard_at = False, False, 0.0
         heads = [box.head_filter for box in self._boxes.values()]
         pages = [box.page_filter for box in self._boxes.values()]
         filters = [self._marker_topic, *heads, *asked, *pages]
         self._connection = Connection(self._address, name, filters, self._on_message)
 
     async def __aenter__(self) -> "_Visit":
-        with self._home.transaction():
-            self._intake.expire()
         try:
             await self._connection.open()
         except asyncio.CancelledError:
@@ -156,7 +154,10 @@ class _Visit:
     async def _release(self) -> None:
         while True:
             with self._home.transaction():
-                if not self._intake.release():
+                if not self._intake.release(all_heard=lambda: not self.outdated()):
+                    if not self._tidied:
+                        self._intake.expire()
+                        self._tidied = True
                     return
             await asyncio.sleep(0)  # The page and the connection get their turns during a long backlog.
 

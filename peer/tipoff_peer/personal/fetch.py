@@ -18,6 +18,7 @@ import feedparser
 from markupsafe import Markup
 
 from tipoff_broker.errors import InputError
+from tipoff_broker.terminal import is_plain
 from tipoff_peer.personal import links
 
 FEED_BYTES = 5_000_000
@@ -53,7 +54,7 @@ def read(url: str) -> dict[str, Any]:
     entries = []
     for entry in feed.entries[:_ENTRIES]:
         tags = [links.as_tag(tag.get("term") or "") for tag in entry.get("tags", ())]
-        tags = [tag for tag in tags if len(tag) <= links.TAG_LETTERS and tag.isprintable()][: links.TAGS]
+        tags = [tag for tag in tags if len(tag) <= links.TAG_LETTERS and is_plain(tag)][: links.TAGS]
         with contextlib.suppress(InputError):
             entries.append(links.checked_link(entry.get("link", ""), _title(entry), tags=tags))
     return {"title": _title(feed.feed)[:80], "entries": entries}

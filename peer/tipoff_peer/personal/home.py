@@ -2,7 +2,6 @@
 
 import os
 import sqlite3
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -33,6 +32,8 @@ class Home:
 
     @classmethod
     def create(cls, folder: Path, **settings: str) -> "Home":
+        import tempfile  # It is slow to load, and only `init` needs it.
+
         claim(folder, FORMAT)
         # Built aside and linked into place, so that a crash leaves a whole peer or none.
         with tempfile.NamedTemporaryFile(dir=folder) as draft:

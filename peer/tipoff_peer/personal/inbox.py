@@ -70,7 +70,7 @@ def _rivals(home: Home, model: Model[str], sources: list[int], most: int) -> dic
     """Each source's newest items, and more of them from the better sources. Only these rows are read."""
 
     def queue(source: int) -> Iterator[tuple[float, int, Row]]:
-        sql = "SELECT id, sources, tags FROM tips JOIN items ON id = item WHERE source = ? AND unread"
+        sql = "SELECT id, sources, items.tags FROM tips JOIN items ON id = item WHERE source = ? AND unread"
         score = model.score([str(source)])
         for ahead, row in enumerate(home.run(f"{sql} ORDER BY arrived DESC", source)):
             yield -_crowded(score, ahead), source, row

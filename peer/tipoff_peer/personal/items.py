@@ -1,14 +1,13 @@
 """Items: taking in a tip, sharing, and giving a verdict."""
 
-import json
 import time
 from sqlite3 import Row
 
 from tipoff_broker.errors import InputError
+from tipoff_peer.personal import outbox
 from tipoff_peer.personal.forwarding import audience
 from tipoff_peer.personal.home import Home
 from tipoff_peer.personal.links import Link, checked_link
-from tipoff_peer.personal.outbox import post
 from tipoff_peer.personal.spellings import identity
 
 FRIENDS = 0
@@ -19,28 +18,41 @@ def take(home: Home, link: Link, source: int, list_id: int = FRIENDS) -> bool:
     """Record a tip, or a feed's entry. False if this source had already sent it."""
     item = _item(home, link)
     unread = item["liked"] is None
-    tip = (item["id"], source, list_id, link.note, time.time(), unread)
-    if not home.run("INSERT OR IGNORE INTO tips VALUES (?, ?, ?, ?, ?, ?)", *tip).rowcount:
+    tip = (
+        item["id"],
+        source,
+        list_id,
+        link.url,
+        link.title,
+        link.note,
+        " ".join(link.tags),
+        time.time(),
+        unread,
+    )
+    if not home.run("INSERT OR IGNORE INTO tips VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", *tip).rowcount:
         return False
     if unread:  # Nobody earns credit by sending back what the user has already liked.
-        title, tags = item["title"] or link.title, item["tags"] or " ".join(link.tags)
-        home.run("UPDATE items SET title = ?, tags = ? WHERE id = ?", title, tags, item["id"])
-        _list_sources(home, item["id"])
+        _describe(home, item["id"])
     return True
 
 
-def share(home: Home, link: Link, on_list: Row | None = None) -> int:
-    """Tell the user's friends, or else one list. Returns how many people that is."""
+def share(home: Home, link: Link, on_list: Row | None = None) -> str:
+    """Tell the user's friends, or else one list. Returns what to tell the user."""
     with home.transaction():
         item = _item(home, link)
-        shown = (link.url, link.title or item["title"], " ".join(link.tags) or item["tags"])
+        if item["liked"]:  # Otherwise they are a friend's words, which the user may never have seen.
+            link = link._replace(
+                title=link.title or item["title"], tags=link.tags or tuple(item["tags"].split())
+            )
+        shown = (link.url, link.title, " ".join(link.tags))
         home.run("UPDATE items SET url = ?, title = ?, tags = ? WHERE id = ?", *shown, item["id"])
         _record_verdict(home, item, True, link.note)
-        return _pass_on(home, item["id"], link, on_list, found=True, liked=True)
+        people = _pass_on(home, item["id"], link, on_list, found=True, liked=True)
+        return f"Shared. {_goes_to(people)}"
 
 
-def judge(home: Home, item_id: str, *, liked: bool, note: str = "") -> int:
-    """Returns how many people are told. A note goes one hop, so the senders' notes stay behind."""
+def judge(home: Home, item_id: str, *, liked: bool, note: str = "") -> str:
+    """Returns what to tell the user. A note goes one hop, so the senders' notes stay behind."""
     with home.transaction():
         known = item_id.isascii() and item_id.isdigit()
         item = home.row("SELECT * FROM items WHERE id = ?", item_id) if known else None
@@ -54,22 +66,18 @@ def judge(home: Home, item_id: str, *, liked: bool, note: str = "") -> int:
         for list_id in {tip["list"] for tip in tips}:
             on_list = home.row("SELECT * FROM lists WHERE id = ?", list_id)
             people += _pass_on(home, item["id"], link, on_list, found=found and not on_list, liked=liked)
-        return people
-
-
-def told(people: int) -> str:
-    """What `share` or `judge` returned, in words."""
-    return (
-        f"It goes to {people} {'person' if people == 1 else 'people'}."
-        if people
-        else "It goes to nobody new."
-    )
+        if liked:
+            return f"Liked. {_goes_to(people)}"
+        if item["liked"]:
+            outbox.withdraw(home, "item = ? AND seq IS NULL", item["id"])
+        gone = len(outbox.told(home, item["id"]))
+        return "Skipped. Nobody is told." + (f" It had already gone to {_people(gone)}." if gone else "")
 
 
 def forget_unread(home: Home, source: int) -> None:
     for item in home.column("DELETE FROM tips WHERE source = ? AND unread RETURNING item", source):
         if home.row("SELECT 1 FROM tips WHERE item = ?", item):
-            _list_sources(home, item)
+            _describe(home, item)
         else:
             home.run("DELETE FROM items WHERE id = ?", item)
 
@@ -83,9 +91,12 @@ def _item(home: Home, link: Link) -> Row:
     return item
 
 
-def _list_sources(home: Home, item: int) -> None:
-    sources = home.column("SELECT DISTINCT source FROM tips WHERE item = ?", item)
-    home.run("UPDATE items SET sources = ? WHERE id = ?", " ".join(map(str, sources)), item)
+def _describe(home: Home, item: int) -> None:
+    """An unread item has the link of its first tip, and the first title and tags that anyone gave."""
+    tips = home.run("SELECT * FROM tips WHERE item = ? ORDER BY arrived", item).fetchall()
+    words = [next((tip[part] for tip in tips if tip[part]), "") for part in ("url", "title", "tags")]
+    sources = " ".join(map(str, sorted({tip["source"] for tip in tips})))
+    home.run("UPDATE items SET url = ?, title = ?, tags = ?, sources = ? WHERE id = ?", *words, sources, item)
 
 
 def _record_verdict(home: Home, item: Row, liked: bool, note: str) -> None:
@@ -103,10 +114,12 @@ def _pass_on(home: Home, item: int, link: Link, on_list: Row | None, *, found: b
         circle = home.column("SELECT id FROM contacts WHERE state = 'friend'")
     tellers = home.column("SELECT source FROM tips WHERE item = ? AND source > 0", item)
     chosen = audience(circle, tellers, on_list=bool(on_list), found=found, liked=liked)
-    before = set(
-        json.loads(home.value("SELECT contacts FROM told WHERE item = ? AND list = ?", item, list_id) or "[]")
-    )
-    if new := [contact for contact in chosen if contact not in before]:
-        post(home, new, "tip", ref=ref, **link._asdict())
-        home.run("REPLACE INTO told VALUES (?, ?, ?)", item, list_id, json.dumps([*before, *new]))
-    return len(new)
+    return outbox.post_tip(home, chosen, item, list_id, ref=ref, **link._asdict())
+
+
+def _goes_to(people: int) -> str:
+    return f"It goes to {_people(people) if people else 'nobody new'}."
+
+
+def _people(count: int) -> str:
+    return f"{count} {'person' if count == 1 else 'people'}"

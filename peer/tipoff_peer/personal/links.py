@@ -6,6 +6,7 @@ from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
 from tipoff_broker.errors import InputError
+from tipoff_broker.terminal import is_plain
 from tipoff_peer.personal.spellings import ARXIV_ID, DOI, ascii_host
 
 URL_BYTES = 3000
@@ -28,7 +29,7 @@ def checked_link(url: str, title: str = "", note: str = "", tags: Iterable[str] 
     words = tuple(dict.fromkeys(filter(None, map(as_tag, tags))))
     if len(words) > TAGS:
         raise InputError(f"a link takes at most {TAGS} tags")
-    if not all(word.isprintable() and len(word) <= TAG_LETTERS for word in words):
+    if not all(is_plain(word) and len(word) <= TAG_LETTERS for word in words):
         raise InputError(f"a tag takes at most {TAG_LETTERS} printable characters")
     title, note = _text("title", title, TITLE_LETTERS), _text("note", note, NOTE_LETTERS)
     return Link(checked_url(_spelled_out(url.strip())), title, note, words)
@@ -39,9 +40,9 @@ def as_tag(text: str) -> str:
 
 
 def checked_url(url: str) -> str:
-    if not url.isprintable():
+    if not is_plain(url):
         raise InputError("a link cannot hold control characters")
-    url = url.replace(" ", "%20")
+    url = re.sub(r"\s", lambda space: quote(space[0]), url)
     if len(url.encode()) > URL_BYTES:
         raise InputError(f"a link takes at most {URL_BYTES:,} bytes")
     try:
@@ -53,7 +54,7 @@ def checked_url(url: str) -> str:
         raise InputError("a link cannot hold a user name or password")
     # Browsers read a backslash as a slash, and would go to another host than the one seen here.
     if parts.scheme not in ("http", "https") or not re.fullmatch(r"[\w.:-]+", host) or "\\" in parts.netloc:
-        raise InputError(f"{url[:80]!r} is not an http or https link, a DOI or an arXiv id")
+        raise InputError(f"{url[:80]!r} is not an http or https link")
     return url
 
 
@@ -64,13 +65,14 @@ def checked_name(name: str) -> str:
 
 
 def _spelled_out(text: str) -> str:
-    if not text.isprintable():
+    if not is_plain(text):
         return text
-    if found := re.fullmatch(rf"(?i)(?:doi: ?)?({DOI})", text):
+    if found := re.fullmatch(rf"(?i)(?:doi:? ?)?({DOI})", text):
         return f"https://doi.org/{quote(found[1], safe='/():;')}"
-    if found := re.fullmatch(rf"(?i)(?:arxiv: ?)?({ARXIV_ID}(?:v\d+)?)", text):
+    if found := re.fullmatch(rf"(?i)(?:arxiv:? ?)?({ARXIV_ID}(?:v\d+)?)(?: ?\[[\w.-]+\])?", text):
         return f"https://arxiv.org/abs/{found[1]}"
-    return f"https://{text}" if re.match(r"(?i)(?:[a-z0-9-]+\.)+[a-z]{2,}/", text) else text
+    # A name alone, such as paper.pdf, is not taken for a site.
+    return f"https://{text}" if re.match(r"(?i)www\.|(?:[a-z0-9-]+\.)+[a-z]{2,}/", text) else text
 
 
 def _text(what: str, text: str, letters: int) -> str:

@@ -34,9 +34,9 @@ def invite(home: Home, name: str, friend: str) -> None:
         if len(others) + 2 > MEMBERS:
             raise InputError(f"a list takes at most {MEMBERS} members")
         _set_member(home, mine["id"], new["id"], True, 0)
-        _announce(home, mine, others, new["card"], True)
+        _announce(home, mine, others, new["card"], present=True)
         for card in (home.setting("card"), *(member["card"] for member in others), new["card"]):
-            _announce(home, mine, [new], card, True)
+            _announce(home, mine, [new], card, present=True)
 
 
 def drop(home: Home, name: str, member: str) -> None:
@@ -45,12 +45,12 @@ def drop(home: Home, name: str, member: str) -> None:
             raise InputError(f"{member!r} is not on the list {name!r}")
 
 
-def dismiss(home: Home, mine: Row, contact: int) -> bool:
+def dismiss(home: Home, mine: Row, contact: int, *, parting: bool = False) -> bool:
     """Take someone off one of the user's own lists. False if they were not on it."""
     members = _members(home, mine)
     for member in members:
         if member["id"] == contact:
-            _announce(home, mine, members, member["card"], False)
+            _announce(home, mine, members, member["card"], present=False, parting=parting)
             _set_member(home, mine["id"], contact, False, 0)
             return True
     return False
@@ -67,7 +67,7 @@ def leave(home: Home, name: str) -> None:
         left = _named(home, name)
         if left["owner"] is None:
             for member in _members(home, left):
-                _announce(home, left, [member], member["card"], False)
+                _announce(home, left, [member], member["card"], present=False, parting=True)
             home.run("DELETE FROM members WHERE list = ?", left["id"])
         else:
             post(home, [left["owner"]], "leave", ref=left["ref"])
@@ -92,12 +92,13 @@ def note_member(home: Home, owner: int, seq: int, title: str, card: Card, presen
         if present and size >= MEMBERS:
             raise InputError("too many members")
         _set_member(home, known["id"], people.know(home, card), present, seq)
-    elif seq > known["seq"]:
+        return
+    if seq > known["seq"]:
         state = "left" if not present else "joined" if known["state"] == "joined" else "invited"
         home.run("UPDATE lists SET state = ?, seq = ? WHERE id = ?", state, seq, known["id"])
-        if not present:  # No more changes will be told, so the roster would go stale.
-            for member in _members(home, known):
-                _set_member(home, known["id"], member["id"], False, seq)
+    if not present:  # No more changes will be told, so the roster would go stale.
+        for member in _members(home, known):
+            _set_member(home, known["id"], member["id"], False, seq)
 
 
 def _ref(owner_key: bytes, title: str) -> str:
@@ -135,8 +136,8 @@ def _members(home: Home, mine: Row) -> list[Row]:
 def _set_member(home: Home, list_id: int, contact: int, present: bool, seq: int) -> None:
     sql = "INSERT INTO members VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET present = ?3, seq = ?4"
     if home.run(f"{sql} WHERE seq <= ?4", list_id, contact, present, seq).rowcount and not present:
-        withdraw(home, contact, home.value("SELECT ref FROM lists WHERE id = ?", list_id))
+        withdraw(home, "contact = ? AND list = ? AND seq IS NULL", contact, list_id)
 
 
-def _announce(home: Home, mine: Row, to: Iterable[Row], card: str, present: bool) -> None:
-    post(home, (member["id"] for member in to), "member", title=mine["title"], card=card, present=present)
+def _announce(home: Home, mine: Row, to: Iterable[Row], card: str, **news: bool) -> None:
+    post(home, (member["id"] for member in to), "member", title=mine["title"], card=card, **news)

@@ -1,6 +1,6 @@
 """Removing someone, which reaches into friends, lists, the outbox and the inbox."""
 
-from tipoff_peer.personal import items, lists, people
+from tipoff_peer.personal import items, lists, outbox, people
 from tipoff_peer.personal.home import Home
 
 
@@ -14,6 +14,6 @@ def remove(home: Home, name: str) -> None:
         home.run("UPDATE lists SET state = 'left' WHERE owner = ?", contact)
         home.run("UPDATE contacts SET state = 'removed' WHERE id = ?", contact)
         home.run("UPDATE contacts SET introducer = NULL WHERE introducer = ?", contact)
-        home.run("DELETE FROM outbox WHERE contact = ?", contact)
+        outbox.withdraw(home, "contact = ?", contact)
         home.run("DELETE FROM held WHERE contact = ?", contact)
         items.forget_unread(home, contact)

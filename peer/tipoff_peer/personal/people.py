@@ -54,13 +54,20 @@ def add(home: Home, card_text: str, name: str | None = None) -> str:
     if card.key == own_key(home):
         raise InputError("that is your own card; give it to a friend, and add theirs")
     with home.transaction():
+        _free_up(home, card.name if name is None else checked_name(name), card.key)
         contact = know(home, card)
-        if name and home.row(
-            "SELECT 1 FROM contacts WHERE name = ? AND id != ?", checked_name(name), contact
-        ):
+        if name and home.row("SELECT 1 FROM contacts WHERE name = ? AND id != ?", name, contact):
             raise InputError(f"you already know someone called {name!r}")
         sql = "UPDATE contacts SET state = 'friend', name = coalesce(?, name) WHERE id = ? RETURNING name"
         return str(home.value(sql, name or None, contact))
+
+
+def _free_up(home: Home, name: str, key: bytes) -> None:
+    """Someone who has lost their key is removed and added anew, and should not have to take another name."""
+    sql = "SELECT id, key FROM contacts WHERE name = ? AND key != ? AND state IN ('removed', 'declined')"
+    if former := home.row(sql, name, key):
+        marked = free_name(home, "contacts", name, former["key"])
+        home.run("UPDATE contacts SET name = ? WHERE id = ?", marked, former["id"])
 
 
 def introduce(home: Home, first: str, second: str) -> None:

@@ -72,13 +72,17 @@ CREATE TABLE tips (
     source INTEGER NOT NULL,
     -- 0 unless it was posted to a list.
     list INTEGER NOT NULL,
+    url TEXT NOT NULL,
+    title TEXT NOT NULL,
     note TEXT NOT NULL,
+    tags TEXT NOT NULL,
     arrived REAL NOT NULL,
     unread INTEGER NOT NULL,
     PRIMARY KEY (item, source, list)
 ) WITHOUT ROWID;
 CREATE INDEX unread_tips ON tips (source, arrived, item) WHERE unread;
 
+-- Who has been sent each item, as a JSON array.
 CREATE TABLE told (
     item INTEGER NOT NULL,
     list INTEGER NOT NULL,
@@ -87,10 +91,19 @@ CREATE TABLE told (
 );
 
 -- Letters that their recipient has not acknowledged. They get numbers when they first go out.
-CREATE TABLE outbox (id INTEGER PRIMARY KEY, contact INTEGER NOT NULL, seq INTEGER, body BLOB NOT NULL);
+CREATE TABLE outbox (
+    id INTEGER PRIMARY KEY,
+    contact INTEGER NOT NULL,
+    seq INTEGER,
+    -- For a tip: its row in `told`.
+    item INTEGER,
+    list INTEGER,
+    body BLOB NOT NULL
+);
 CREATE UNIQUE INDEX outbox_in_order ON outbox (contact, seq);
 
 -- Letters that are acknowledged, and wait until their sender is a friend, or a fellow on the list `ref`.
+-- Word that someone has left a list has the ref 'parting'.
 CREATE TABLE held (
     contact INTEGER NOT NULL,
     ref TEXT NOT NULL,

@@ -3,25 +3,42 @@
 import re
 from urllib.parse import SplitResult, quote, unquote, urlsplit
 
+import idna
+
 DOI = r"10\.\d{4,9}/\S+"
 ARXIV_ID = r"(?:\d{4}\.\d{4,5}|[a-z-]+(?:\.[a-z]{2})?/\d{7})"
 
 # A DOI counts only on a host that is known to serve it. Otherwise a friend could put a page of their own
 # under the names of everyone who later sends the real paper.
 _DOI_PLACES = (
-    r"(?:dx\.)?doi\.org/(?P<doi>10\..+)",
+    r"(?:dx\.)?doi\.org/(?:doi:)?(?P<doi>10\..+)",
     r"(?:dl\.acm\.org|(?:\w+\.)?onlinelibrary\.wiley\.com|tandfonline\.com|science\.org|pnas\.org|nejm\.org"
-    r"|journals\.sagepub\.com|epubs\.siam\.org|pubs\.acs\.org|pubsonline\.informs\.org|journals\.uchicago\.edu)"
-    r"/doi/(?:(?:abs|full|fullhtml|e?pdf|pdfdirect)/)?(?P<doi>10\..+)",
+    r"|journals\.sagepub\.com|epubs\.siam\.org|pubs\.acs\.org|pubsonline\.informs\.org|journals\.uchicago\.edu"
+    r"|link\.aps\.org|royalsocietypublishing\.org|annualreviews\.org)"
+    r"/doi/(?:(?:abs|book|full|fullhtml|e?pdf|pdfdirect)/)?(?P<doi>10\..+)",
     r"link\.springer\.com/(?:article|chapter|book|content/pdf)/(?P<doi>10\..+?)(?:\.pdf)?",
+    r"(?:iopscience\.iop\.org/article|(?:\w+\.biomedcentral\.com|frontiersin\.org(?:/journals/[\w-]+)?)/articles)"
+    r"/(?P<doi>10\..+?)(?:/(?:abstract|full|meta|pdf))?",
     r"journals\.aps\.org/\w+/(?:abstract|pdf)/(?P<doi>10\..+)",
-    r"(?:bio|med)rxiv\.org/content/(?P<doi>10\.\d+/[\d.]*\d)(?:v\d+)?(?:\.full|\.abstract)?(?:\.pdf)?",
+    r"journals\.plos\.org/\w+/article(?:/file)?\?id=(?P<doi>10\.[^&]+)(?:&.*)?",
+    r"(?:bio|med)rxiv\.org/content/(?P<doi>10\.\d+/[\d.]*\d)(?:v\d+)?(?:\.(?:full|abstract|pdf)[a-z.+-]*)?",
 )
 _NATURE = r"nature\.com/articles/([\w-]+)(?:\.pdf)?"
 _ARXIV = (
-    rf"(?:(?:export\.)?arxiv\.org/(?:abs|pdf|html)/|doi:10\.48550/arxiv\.)({ARXIV_ID})(?:v\d+)?(?:\.pdf)?"
+    r"(?:(?:\w+\.)*arxiv\.org/(?:abs|pdf|html)/(?:arxiv:)?|doi:10\.48550/arxiv\.)"
+    rf"({ARXIV_ID})(?:v\d+)?(?:\.pdf)?"
 )
-_TRACKING = r"(?i)(?:utm_\w+|fbclid|gclid|dclid|msclkid|igshid|mc_cid|mc_eid|_hsenc|_hsmi)(?:=|$)"
+# Sites that have several addresses for one thing.
+_ALIASES = (
+    (r"(?:youtu\.be/|(?:m\.)?youtube\.com/watch\?(?:.*&)?v=)([\w-]+)(?:[?&].*)?", r"youtu.be/\1"),
+    (r"openreview\.net/(?:forum|pdf)\?id=([\w-]+)(?:&.*)?", r"openreview.net/forum?id=\1"),
+    (r"(aclanthology\.org/[\w.-]+)\.pdf\?", r"\1?"),
+    (r"([\w-]+)\.m\.(wikipedia\.org/.*)", r"\1.\2"),
+)
+_TRACKING = (
+    r"(?i)(?:utm_\w+|(?:fb|g|d|tw|y)clid|msclkid|[gw]braid|gad_source|srsltid|igsh(?:id)?|mc_[ce]id|mkt_tok"
+    r"|_hsenc|_hsmi|_ga|_gl)(?:=|$)"
+)
 
 
 def identity(url: str) -> str:
@@ -30,19 +47,27 @@ def identity(url: str) -> str:
     host = ascii_host(parts).rstrip(".").removeprefix("www.")
     if parts.port not in (None, 443 if parts.scheme == "https" else 80):
         host = f"[{host}]:{parts.port}"
-    path = _without_dots(_escaped(parts.path))
-    if paper := _paper(host + unquote(path).lower()):
+    path = _without_dots(_escaped(parts.path.replace("\\", "/")))  # As browsers read it.
+    pairs = _escaped(parts.query.replace("+", " "), also_plain="/?").split("&")
+    kept = (pair for pair in pairs if pair and not re.match(_TRACKING, pair))
+    query = "&".join(sorted(kept, key=lambda pair: pair.partition("=")[0]))
+    place = f"{host}{path}?{query}"
+    if paper := _paper(unquote(host + path).lower()) or _paper(unquote(place).lower()):
         return paper
-    pairs = [pair for pair in _escaped(parts.query).split("&") if pair and not re.match(_TRACKING, pair)]
-    query = "&".join(sorted(pairs, key=lambda pair: pair.partition("=")[0]))
+    for form, usual in _ALIASES:
+        if found := re.fullmatch(form, place):
+            place = found.expand(usual)
     # Most fragments are a place in the page, but in some applications they choose the page.
-    route = parts.fragment if re.search("^!|[/=]", parts.fragment.partition(":~:")[0]) else ""
-    return f"//{host}{path}?{query}#{route}"
+    fragment = parts.fragment.partition(":~:")[0]
+    is_route = re.search("^!|[/=]", fragment) and not path.lower().endswith(".pdf")
+    return f"//{place}#{fragment if is_route else ''}"
 
 
 def ascii_host(parts: SplitResult) -> str:
     """Raises ValueError for a name that DNS cannot hold."""
-    return (parts.hostname or "").encode("idna").decode()
+    host = parts.hostname or ""
+    # Python's own codec predates the rules that browsers follow, and turns ß into ss.
+    return (host.encode("idna") if host.isascii() else idna.encode(host, uts46=True)).decode()
 
 
 def _paper(place: str) -> str | None:
@@ -54,12 +79,13 @@ def _paper(place: str) -> str | None:
     return doi
 
 
-def _escaped(text: str) -> str:
+def _escaped(text: str, also_plain: str = "") -> str:
     """RFC 3986, section 6.2.2: escape what must be, unescape what need not be, and use capital digits."""
 
     def normal(escape: re.Match[str]) -> str:
         letter = unquote(escape[0])
-        return letter if re.fullmatch(r"[A-Za-z0-9._~()'!*-]", letter) else escape[0].upper()
+        plain = re.fullmatch(r"[A-Za-z0-9._~()'!*,:@-]", letter) or letter in also_plain
+        return letter if plain else escape[0].upper()
 
     return re.sub("%[0-9a-fA-F]{2}", normal, quote(text, safe="%/:?@!$&'()*+,;="))
 

@@ -9,6 +9,7 @@ ROOT = "tipoff/mail1"
 PAGE = 8
 """Letters in a full parcel. Eight of the longest stay under `MESSAGE_BYTES`."""
 MESSAGE_BYTES = 128_000
+LETTER_BYTES = MESSAGE_BYTES // PAGE
 _PADDING = 256
 
 _Number = Annotated[int, Field(ge=0, lt=2**62)]
@@ -51,6 +52,8 @@ class Member(BaseModel, strict=True):
     title: str
     card: str
     present: bool
+    parting: bool = False
+    """They were not dropped: they left, or the list was closed. What was posted before still counts."""
 
 
 class Leave(BaseModel, strict=True):

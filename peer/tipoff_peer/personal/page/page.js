@@ -121,7 +121,7 @@ function drawFriends({ friends, introductions, lists, feeds, card }) {
   fill($("people"), friends, ({ name, heard, liked, tried, unacknowledged }) => {
     const record = tried ? `You liked ${liked} of the last ${tried}` : "No verdicts on their tips yet";
     const owed = unacknowledged ? ` · ${unacknowledged} not yet picked up` : "";
-    return row([heading(name), line((heard ? record : "Not heard from; they need your card") + owed)],
+    return row([heading(name), line((heard ? record : "Not heard from yet. Have they added your card?") + owed)],
       button("Remove", { action: "remove", name }, { question: `Remove ${name}, and their unread tips?` }));
   });
   const joined = lists.filter((list) => list.joined);
