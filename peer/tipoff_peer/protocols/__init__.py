@@ -9,7 +9,7 @@ BUILT_IN = {
     "polling": "tipoff_peer.protocols.polling:Polling",
     "mailing-list": "tipoff_peer.protocols.mailing_list:MailingList",
     "word-of-mouth": "tipoff_peer.protocols.word_of_mouth:WordOfMouth",
-    "adaptive": "tipoff_peer.protocols.adaptive:Adaptive",
+    "adaptive": "tipoff_peer.protocols.adaptive.peer:Adaptive",
 }
 
 
