@@ -167,8 +167,8 @@ def test_faults_that_cannot_name_the_planner(tmp_path):
 
 
 def test_a_game_too_large_for_the_memory_is_refused():
-    with pytest.raises(tipoff.InputError, match="100,000 rounds among 50,000 agents"):
-        simulate(game(50_000, rounds=100_000))
+    with pytest.raises(tipoff.InputError, match="50,000 rounds among 100,000 agents"):
+        simulate(game(100_000, rounds=50_000))
 
 
 def test_the_command_and_the_page_show_the_game(tmp_path):

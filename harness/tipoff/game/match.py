@@ -25,7 +25,7 @@ Turns = Generator[Turn, bool, None]
 """Each turn is answered with whether it was taken. One is not only if somebody in it has just died."""
 
 _BYTES_PER_MOVE, _BYTES_PER_ROUND = 150, 2000
-_BYTES_PER_OWN_HISTORY_MOVE = 600
+_BYTES_PER_OWN_HISTORY_MOVE = 900
 
 
 class Match:

@@ -87,8 +87,8 @@ class PlannerSection(Section):
     outcomes: Literal["rewards", "costs"] = "rewards"
     order: str | list[Id] = "random"
     hub_degree: int | None = Field(None, ge=0)
-    rounds: int = Field(1, ge=1, le=100_000)
-    """A packet carries them all, and so stays within about 2 MB."""
+    rounds: int = Field(1, ge=1, le=50_000)
+    """A packet carries them all, and so stays near 1 MB at most, which brokers accept."""
     agents: Agents = Field(default_factory=lambda: Agents(rational=1))
     no_shows: Share = 0
     """The chance that an agent never asks, in each round."""
