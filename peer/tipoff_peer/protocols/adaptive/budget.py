@@ -8,18 +8,18 @@ from tipoff_peer.protocols.adaptive.contacts import Contact
 from tipoff_peer.protocols.adaptive.model import Model
 
 # In requests to catch up.
-_PER_LIKE = 0.35
+_PER_LIKE = 0.47
 _PER_TIP_SPARED = 0.015
-_PER_NOVICE_TIP = 0.5
+_PER_NOVICE_TIP = 0.4
 _PER_ENVY = 0.5
 _PER_FIND = 6.0
 _MOST = 8.0
 
 _HOPEFUL = 0.25
 """A like rate above which a peer has probably found others of its taste."""
-_SPARSE, _DENSE = 2.0, 4.0
-"""The likers among a neighbour's own neighbours, per item. Word of mouth repeats itself when they are many."""
-_AUDIENCE, _AUDIENCE_ASKS = 16, 2.5
+_SPARSE, _DENSE = 2.2, 3.9
+"""The likers among a neighbour's own neighbours, per item. When they are many, repeats abound."""
+_AUDIENCE, _AUDIENCE_ASKS = 14, 3.0
 _FOLLOW_DENSITY, _FOLLOW_CHANCE = 0.3, 0.5
 
 
@@ -38,14 +38,14 @@ class Budget:
         return self._best_rate > _HOPEFUL
 
     @property
-    def audience(self) -> float:
+    def audience(self) -> int:
         """How many should hear of a young item. Probes stand in for the followers that are yet to come."""
         novice = _AUDIENCE_ASKS / (_AUDIENCE_ASKS + self._spent)
-        return _AUDIENCE * novice * min(1, 2 * self._density) * self._eagerness
+        return round(_AUDIENCE * novice * min(1, 2 * self._density) * self._eagerness)
 
     def affords(self, source: Contact) -> bool:
         """Whether to follow a new source. It brings repeats too, which savings or likes must pay for."""
-        return self._density >= _FOLLOW_DENSITY or self._model.chance(source.user) >= _FOLLOW_CHANCE
+        return self._density >= _FOLLOW_DENSITY or self._model.chances([source.user])[0] >= _FOLLOW_CHANCE
 
     def heard(self, sender: Contact, tip: bool) -> None:
         if sender.rate > self._best_rate:
@@ -53,7 +53,8 @@ class Budget:
         if tip and sender.neighbour:
             self._tips += 1
             self._branching += (sender.branching - self._branching) / min(self._tips, 16)
-            self._density = max(0, min(1, (self._branching - _SPARSE) / (_DENSE - _SPARSE)))
+            density = (self._branching - _SPARSE) / (_DENSE - _SPARSE)
+            self._density = 0 if density < 0 else 1 if density > 1 else density
 
     def judged(self, liked: bool) -> None:
         # A user who likes most of what it gets has little left to gain.

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from tipoff_peer.draws import draw
 from tipoff_peer.protocol import NO_ITEM, Kind, Message, Protocol
 from tipoff_peer.protocols.adaptive.memory import Seen
 from tipoff_peer.protocols.adaptive.model import Model
@@ -16,7 +17,7 @@ from tipoff_peer.protocols.adaptive.notes import (
 )
 from tipoff_peer.protocols.adaptive.opinions import Opinions
 
-STRANGERS = 96
+STRANGERS = 64
 """The most contacts kept besides the neighbours."""
 LEASE = 128
 """The tips that a follower gets without a word in return. Then it is taken for dead, until it writes."""
@@ -47,8 +48,6 @@ class Contact:
     """The limit that the next message to it will carry."""
     stated: tuple[int, ...] = ()
     """The opinions that it was last sent."""
-    luck: float = 0.0
-    """Breaks ties in rank."""
     waste: float = 0.0
     """The repeats that it has sent for not knowing `wanted`."""
     unacknowledged: int = 0
@@ -65,9 +64,11 @@ class Contacts:
         self._serial = 0
         self._degree = len(peer.seat.neighbours)
         self.opinions: tuple[int, ...] = ()
+        # Ties in rank go by this order. Were it the same for all, the lowest numbers would do all the telling.
+        stream = peer.seat.stream("rank")
         self.by_user = {
             user: Contact(user, True, may_tip=True, limit=EVERYTHING, given=EVERYTHING, wanted=EVERYTHING)
-            for user in peer.seat.neighbours
+            for user in sorted(peer.seat.neighbours, key=lambda user: draw(stream, user))
         }
 
     def meet(self, user: int) -> Contact:
@@ -99,14 +100,21 @@ class Contacts:
         about = pack_about(self._degree * self._model.usual, self._model.proven, len(news))
         self._peer.send(contact.user, kind, item, (self._serial, contact.given, about, heat, *body, *news))
 
+    def likeliest(self, contacts: list[Contact]) -> list[Contact]:
+        """These contacts, starting with the one whose tips the user is likeliest to like."""
+        return ranked(contacts, self._model.chances([contact.user for contact in contacts]))
+
     def prune(self) -> None:
         """Make room among the strangers: sources stay, then followers, then the most promising."""
         if len(self.by_user) > self._degree + STRANGERS:
-            strangers = [contact for contact in self.by_user.values() if not contact.neighbour]
-            strangers.sort(key=self._standing, reverse=True)
+            strangers = self.likeliest(
+                [contact for contact in self.by_user.values() if not contact.neighbour]
+            )
+            strangers.sort(key=lambda c: (c.given == NOTHING, c.limit == NOTHING or c.unanswered >= LEASE))
             for contact in strangers[STRANGERS * 3 // 4 :]:
                 del self.by_user[contact.user]
 
-    def _standing(self, contact: Contact) -> tuple[bool, bool, float]:
-        following = contact.limit != NOTHING and contact.unanswered < LEASE
-        return contact.given != NOTHING, following, self._model.chance(contact.user)
+
+def ranked(contacts: list[Contact], scores: list[float]) -> list[Contact]:
+    """The highest score first."""
+    return [contacts[place] for place in sorted(range(len(scores)), key=scores.__getitem__, reverse=True)]

@@ -23,8 +23,8 @@ class Friends:
     def __init__(self, peer: Protocol, model: Model[int], memory: Memory, eagerness: float) -> None:
         self._peer, self._model, self._memory = peer, model, memory
         self._contacts = Contacts(peer, model)
-        self._sources = Sources(self._contacts, model, peer.seat.stream("rank"), eagerness)
-        self._shelf = Shelf(peer, self._contacts, model)
+        self._sources = Sources(self._contacts, model, eagerness)
+        self._shelf = Shelf(peer, self._contacts)
         self._budget = Budget(model, eagerness)
         self._askers: dict[int, Card] = {}
         self._tellers: dict[int, Contact] = {}
@@ -48,7 +48,7 @@ class Friends:
             if kind == _TIP:
                 contact.unacknowledged += 1
                 self._tellers[contact.user] = contact
-                if data[HEAT] < 0:
+                if data[HEAT] < 0 and len(data) > _AFTER_TRAIL:
                     self._meet(data[_AFTER_TRAIL:])
             elif kind == Kind.INTRODUCE:
                 self._meet(data[BODY:])
@@ -65,9 +65,11 @@ class Friends:
         likers = self._learn(tips, liked, fresh=True)
         self._budget.judged(liked)
         self._verdicts += 1
-        if self._verdicts >= self._next_opinions and self._peer.seat.catalogue.tags:
+        if self._verdicts >= self._next_opinions and (tags := self._peer.seat.catalogue.tags):
             self._next_opinions += min(self._verdicts // 2, 100)
-            self._contacts.opinions = opinions.state(self._model)
+            self._contacts.opinions = opinions.state(
+                self._model, (tags.get(i, ()) for i in self._shelf.latest)
+            )
         if liked:
             heats = [tip.data[HEAT] for tip in tips]
             marks = notes.unpack_marks(

@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import islice
 from struct import pack, unpack
 
@@ -46,6 +47,7 @@ class Memory:
         return unpack(f"<{size // 32}I", bits.to_bytes(size // 8, "little"))
 
 
+@lru_cache(maxsize=8192)
 def fingerprint(item: int) -> tuple[int, int]:
     """The item's two places in a filter of the largest size."""
     return divmod(mix(item + 1) % _MOST_BITS**2, _MOST_BITS)

@@ -6,6 +6,8 @@ the latest `HISTORY` of them again, oldest first.
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from functools import cache
+from itertools import repeat
 from math import exp, fsum, log, sqrt
 from typing import Generic, Literal, TypeVar
 
@@ -50,9 +52,18 @@ class _Windows(Generic[Name]):
             del table[next(iter(table))]
 
     def replace(self, name: Name, liked: int, tried: int) -> None:
-        self._bits.pop(name, None)
-        for turn in range(tried):  # Evenly mixed, so that forgetting keeps the rate.
-            self.add((name,), (turn + 1) * liked // tried > turn * liked // tried)
+        bits = _evenly_mixed(liked, tried)
+        self._bits[name] = bits >> 1
+        self.add((name,), bool(bits & 1))
+
+    def among(self, names: Iterable[Name]) -> list[Name]:
+        return [name for name in names if name in self._bits]
+
+    def chances(self, names: Iterable[Name], usual: float) -> list[float]:
+        """The mean of a Beta posterior that starts at the usual rate. Each 1 is taken off for the leading bit."""
+        liked, tried = _PRIOR_VERDICTS * usual - 1, _PRIOR_VERDICTS - 1
+        windows = map(self._bits.get, names, repeat(1))
+        return [(bits.bit_count() + liked) / (bits.bit_length() + tried) for bits in windows]
 
     def with_at_least(self, verdicts: int) -> list[Name]:
         least = 1 << verdicts
@@ -97,26 +108,23 @@ class Model(Generic[Name]):
         """A cautious `usual`: it starts at 0, and a few lucky tips do not raise it far."""
         return self._liked / (self._tried + 16)
 
-    def chance(self, sender: Name) -> float:
-        """The score of a tip with no tags from this sender alone."""
-        return self._chance(*self._senders.record(sender))
+    def chances(self, senders: Iterable[Name]) -> list[float]:
+        """For each sender, the score of a tip with no tags from it alone."""
+        return self._senders.chances(senders, self.usual)
 
     def score(self, senders: Iterable[Name], tags: Iterable[Name] = ()) -> float:
         """The chance of a like, between 0 and 1."""
         odds = _log_odds(self.usual)
         for windows, names in ((self._senders, senders), (self._tags, tags)):
-            weights = [self._weight(*record) for record in map(windows.record, names) if record[1]]
+            weights = self._weights(windows, windows.among(names))
             # Friends pass on the same items and tags overlap, so their evidence is far from independent.
             odds += fsum(weights) / sqrt(len(weights) or 1)
         return 1 / (1 + exp(-max(odds, -700)))
 
     def evidence(self, senders: Iterable[Name], tags: Iterable[Name] = ()) -> list[Evidence[Name]]:
         """What lies behind a score, the weightiest first. Senders and tags with no verdict are left out."""
-        found = [
-            *(self._evidence("sender", name, self._senders) for name in senders),
-            *(self._evidence("tag", name, self._tags) for name in tags),
-        ]
-        return sorted((each for each in found if each.tried), key=lambda each: -abs(each.weight))
+        found = self._evidence("sender", senders) + self._evidence("tag", tags)
+        return sorted(found, key=lambda each: -abs(each.weight))
 
     def telling_tags(self, most: int) -> list[Evidence[Name]]:
         """The tags whose records are least likely to be chance, the most telling first."""
@@ -128,23 +136,27 @@ class Model(Generic[Name]):
         telling = sorted(
             (tag for tag in surprises if surprises[tag] > _SURPRISE), key=lambda tag: -surprises[tag]
         )
-        return [self._evidence("tag", tag, self._tags) for tag in telling[:most]]
+        return self._evidence("tag", telling[:most])
 
     def record(self, sender: Name) -> tuple[int, int]:
         """How many of this sender's latest tips the user liked, and out of how many."""
         return self._senders.record(sender)
 
-    def _chance(self, liked: int, tried: int) -> float:
-        return (liked + _PRIOR_VERDICTS * self.usual) / (tried + _PRIOR_VERDICTS)
+    def _weights(self, windows: _Windows[Name], names: Iterable[Name]) -> list[float]:
+        usual = _log_odds(self.usual)
+        return [_log_odds(chance) - usual for chance in windows.chances(names, self.usual)]
 
-    def _weight(self, liked: int, tried: int) -> float:
-        return _log_odds(self._chance(liked, tried)) - _log_odds(self.usual)
+    def _evidence(self, about: Literal["sender", "tag"], names: Iterable[Name]) -> list[Evidence[Name]]:
+        windows = self._senders if about == "sender" else self._tags
+        known = windows.among(names)
+        weights = zip(known, self._weights(windows, known), strict=True)
+        return [Evidence(about, name, *windows.record(name), weight) for name, weight in weights]
 
-    def _evidence(
-        self, about: Literal["sender", "tag"], name: Name, windows: _Windows[Name]
-    ) -> Evidence[Name]:
-        liked, tried = windows.record(name)
-        return Evidence(about, name, liked, tried, self._weight(liked, tried))
+
+@cache
+def _evenly_mixed(liked: int, tried: int) -> int:
+    """A window in which forgetting the oldest verdicts keeps the rate."""
+    return 1 << tried | sum(1 << turn * tried // liked for turn in range(liked))
 
 
 def _log_odds(chance: float) -> float:

@@ -12,6 +12,7 @@ the likelier that a well-connected peer gets it from somebody else too. So a pee
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 HOP = 10
@@ -37,6 +38,7 @@ def pack_about(branching: float, rate: float, opinions: int) -> int:
     return min(int(10 * branching), 0x7FFF) << 16 | int(100 * rate) << 8 | opinions
 
 
+@lru_cache(maxsize=8192)
 def unpack_about(about: int) -> tuple[float, float, int]:
     return (about >> 16) / 10, (about >> 8 & 0xFF) / 100, about & 0xFF
 

@@ -1,30 +1,38 @@
-"""The content-based step: a peer tells its sources what it thinks of some tags, and they hold back the rest."""
+"""The content-based step: a peer tells its sources what it thinks of some tags, and they filter for it."""
 
-from collections.abc import Collection, Sequence
-from math import sqrt
+from collections.abc import Collection, Iterable, Sequence
 
 from tipoff_peer.protocols.adaptive.model import Model
 
 MOST = 16
-_UNWELCOME = -0.8
-"""In log-odds against the peer's usual rate."""
-_TENTHS = 128
+_LOWEST_BAR, _HIGHEST_BAR = -8, 5
+"""Like the weights, in tenths of log-odds against the peer's usual rate."""
+_OFFSET = 128
 
 
-def state(model: Model[int]) -> tuple[int, ...]:
-    """The firmest opinions, each a tag and its weight in one number."""
-    return tuple(
-        each.name << 8 | max(0, min(255, round(10 * each.weight) + _TENTHS))
+def state(model: Model[int], liked: Iterable[Collection[int]]) -> tuple[int, ...]:
+    """A bar, then the firmest opinions, each a tag and its weight in one number.
+
+    `liked` holds the tags of the user's latest likes. The bar is set so that nine in ten of them pass.
+    """
+    stated = [
+        each.name << 8 | max(0, min(255, round(10 * each.weight) + _OFFSET))
         for each in model.telling_tags(MOST)
-    )
+    ]
+    scores = sorted(map(Opinions([0, *stated]).margin, filter(None, liked)))
+    bar = scores[len(scores) // 10] if len(scores) >= 5 else _LOWEST_BAR
+    return (max(_LOWEST_BAR, min(_HIGHEST_BAR, bar)), *stated)
 
 
 class Opinions:
-    """Another peer's opinions."""
+    """What another peer has stated."""
+
+    __slots__ = ("_bar", "_weights")
 
     def __init__(self, stated: Sequence[int]) -> None:
-        self._weights = [(number >> 8, ((number & 0xFF) - _TENTHS) / 10) for number in stated]
+        self._bar = stated[0]
+        self._weights = {number >> 8: (number & 0xFF) - _OFFSET for number in stated[1:]}
 
-    def welcome(self, tags: Collection[int]) -> bool:
-        weights = [weight for tag, weight in self._weights if tag in tags]
-        return sum(weights) >= _UNWELCOME * sqrt(len(weights))
+    def margin(self, tags: Collection[int]) -> int:
+        """Below 0 if the peer does not want an item with these tags. One with no tags passes."""
+        return sum(map(self._weights.__getitem__, self._weights.keys() & tags)) - self._bar if tags else 0

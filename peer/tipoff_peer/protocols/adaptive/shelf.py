@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 from itertools import chain, islice
-from math import ceil, sqrt
+from math import sqrt
 from typing import NamedTuple
 
 from tipoff_peer.protocol import Kind, Protocol
 from tipoff_peer.protocols.adaptive.contacts import LEASE, Contact, Contacts
 from tipoff_peer.protocols.adaptive.memory import Seen, fingerprint
-from tipoff_peer.protocols.adaptive.model import Model
 from tipoff_peer.protocols.adaptive.notes import HOP, MARK, NOBODY, NOTHING, TRAIL, Card, Lead, pack_marks
 
 SHELF = 512
@@ -19,10 +18,10 @@ CARD_LIKES = 128
 _MARKS = 16
 _NO_TRAIL = (NOBODY,) * TRAIL
 _BATCH = 32
-_HEAT_PER_TIP = 1.0
 _LEADS = 4
-_LEAST_SIMILARITY = 0.15
-_PROBING_HEAT = 4 * HOP
+_LEAST_SIMILARITY = 0.09
+_UNANSWERED_PROBES = 4
+_PROBING_HEAT = 3 * HOP
 
 
 class Heard(NamedTuple):
@@ -46,8 +45,8 @@ class _Liked:
 
 
 class Shelf:
-    def __init__(self, peer: Protocol, contacts: Contacts, model: Model[int]) -> None:
-        self._peer, self._contacts, self._model = peer, contacts, model
+    def __init__(self, peer: Protocol, contacts: Contacts) -> None:
+        self._peer, self._contacts = peer, contacts
         self._tags = peer.seat.catalogue.tags
         self._liked: dict[int, _Liked] = {}
         self._cards: dict[int, tuple[int, ...]] = {}
@@ -56,8 +55,8 @@ class Shelf:
     def latest(self) -> list[int]:
         return list(islice(reversed(self._liked), CARD_LIKES))
 
-    def announce(self, item: int, heard: Heard, audience: float) -> int:
-        """Tip off the followers who want it, and return how many were spared by their limits.
+    def announce(self, item: int, heard: Heard, audience: int) -> int:
+        """Tip off the followers who want it, and return how many were spared by their limits or opinions.
 
         If fewer than `audience` hear of a young item, the likeliest strangers are probed with it too.
         """
@@ -70,19 +69,19 @@ class Shelf:
         tags, informed = set(self._tags.get(item, ())), {user & MARK for user in holders}.union(marks)
         contacts = self._contacts.by_user.values()
         followers = [c for c in contacts if c.limit != NOTHING and c.user & MARK not in informed]
-        within = [c for c in followers if heat <= c.limit]
+        within = [
+            c for c in followers if heat <= c.limit and (not c.opinions or c.opinions.margin(tags) >= 0)
+        ]
         told = [
             contact
             for contact in within
-            if contact.unanswered < LEASE
-            and not (old and contact.seen and liked.places in contact.seen)
-            and (not contact.opinions or contact.opinions.welcome(tags))
+            if contact.unanswered < LEASE and not (old and contact.seen and liked.places in contact.seen)
         ]
         probed = []
         if heat <= _PROBING_HEAT and len(told) < audience:
-            probed = [c for c in contacts if not c.may_tip and c.user & MARK not in informed]
-            probed.sort(key=lambda contact: -self._model.chance(contact.user))
-            del probed[ceil(audience) - len(told) :]
+            strangers = [c for c in contacts if not c.may_tip and c.unanswered < _UNANSWERED_PROBES]
+            probed = [c for c in strangers if c.user & MARK not in informed]
+            probed = self._contacts.likeliest(probed)[: audience - len(told)]
 
         users = [contact.user for contact in told + probed]
         holders += users
@@ -90,7 +89,7 @@ class Shelf:
         for kind, recipients in ((Kind.TIP, told), (Kind.PROBE, probed)):
             for contact in recipients:
                 contact.unanswered += 1
-                self._contacts.write(contact, kind, item, heat + int(_HEAT_PER_TIP * len(users)), body)
+                self._contacts.write(contact, kind, item, heat + len(users), body)
         return len(followers) - len(within)
 
     def catch_up(self, asker: Contact, card: Card, hopeful: bool) -> None:
@@ -102,7 +101,8 @@ class Shelf:
         similarity = (shared + 0.5) / sqrt((len(self._liked) - len(unseen) + 2) * (len(likes) + 2))
         missed = [item for item in unseen if asker.user not in self._liked[item].holders]
         if opinions := asker.opinions:
-            missed = [item for item in missed if opinions.welcome(self._tags.get(item, ()))]
+            margins = {item: opinions.margin(self._tags.get(item, ())) for item in missed}
+            missed = sorted((item for item in missed if margins[item] >= 0), key=lambda item: -margins[item])
         del missed[min(_BATCH, 4 + 5 * shared) if similarity >= _LEAST_SIMILARITY else 0 :]
 
         leads = self._leads(asker.user, likes)

@@ -1,38 +1,35 @@
 """Whom a peer listens to, and how closely: it narrows those who repeat, and drops those who miss."""
 
-from heapq import nlargest
 from math import exp
-from operator import itemgetter
 
-from tipoff_peer.draws import draw
 from tipoff_peer.protocol import Kind
-from tipoff_peer.protocols.adaptive.contacts import LEASE, Contact, Contacts
+from tipoff_peer.protocols.adaptive.contacts import LEASE, Contact, Contacts, ranked
 from tipoff_peer.protocols.adaptive.model import Model
 from tipoff_peer.protocols.adaptive.notes import EVERYTHING, HOP, NOTHING
 
-FOLLOWED = 32
+FOLLOWED = 24
 """The most sources besides the neighbours."""
-_WIDEST, _NARROWEST = 115.0, 1.6
-_REPEATS = 0.12
+_WIDEST, _NARROWEST = 160.0, 1.5
+_REPEATS = 0.09
 """The share of repeats among its tips at which a peer's width comes to rest."""
 _FAIR_RATE = 0.12
-_STEEPNESS = 1.1
-_STEP = 0.16
+_STEP = 0.21
 _STRANGER_WIDTH = 0.2
-_NOVICE_MARGIN = 1.2
-_NOVICE_ASKS = 1.5
+_NOVICE_MARGIN = 1.5
+_NOVICE_ASKS = 2.0
 _WASTE_WORTH_A_MESSAGE = 2.6
-_ASKED_BELOW = 2 * HOP
-_NEIGHBOUR_PROMISE = 2.0
-_REVIEW_EVERY = 16
+_ASKED_BELOW = 2.5 * HOP
+_NEIGHBOUR_PROMISE = 2.5
+_REVIEW_EVERY = 24
+_PATIENCE = 64
 _LEAST_EXPECTED = 0.08
 
 
 class Sources:
     """The peer's *width*, in hops, is shared out by rank: the k-th best source gets the limit width / k."""
 
-    def __init__(self, contacts: Contacts, model: Model[int], stream: int, eagerness: float) -> None:
-        self._contacts, self._model, self._stream = contacts, model, stream
+    def __init__(self, contacts: Contacts, model: Model[int], eagerness: float) -> None:
+        self._contacts, self._model = contacts, model
         self._repeats = _REPEATS * eagerness
         self._width = self._reviewed_width = _WIDEST
         self._since_review = 0
@@ -65,15 +62,16 @@ class Sources:
 
     def most_promising(self, count: int) -> list[Contact]:
         """Whom to ask for what the user has missed: like-minded peers who do not send much unasked."""
-        promises = []
-        for contact in self._contacts.by_user.values():
-            if contact.given < _ASKED_BELOW and contact.asked_at != self.likes:
-                promise = self._model.chance(contact.user) * (_NEIGHBOUR_PROMISE if contact.neighbour else 1)
-                if contact.asked_at is not None:
-                    since = self.likes - contact.asked_at
-                    promise *= since / (since + 6) * (0.3 if contact.silent else 1)
-                promises.append((promise, contact))
-        return [contact for _, contact in nlargest(count, promises, key=itemgetter(0))]
+        likes = self.likes
+        quiet = [c for c in self._contacts.by_user.values() if c.given < _ASKED_BELOW and c.asked_at != likes]
+        promises = self._model.chances([contact.user for contact in quiet])
+        for place, contact in enumerate(quiet):
+            if contact.neighbour:
+                promises[place] *= _NEIGHBOUR_PROMISE
+            if contact.asked_at is not None:
+                since = likes - contact.asked_at
+                promises[place] *= since / (since + 6) * (0.3 if contact.silent else 1)
+        return ranked(quiet, promises)[:count]
 
     def ask(self, contact: Contact, card: tuple[int, ...], follow: bool) -> None:
         self.asks += 1
@@ -99,22 +97,19 @@ class Sources:
 
     def _review(self) -> None:
         self._reviewed_width, self._since_review = self._width, 0
-        ranked = [contact for contact in self._contacts.by_user.values() if contact.wanted != NOTHING]
-        ranked.sort(key=self._worth, reverse=True)
+        sources = [contact for contact in self._contacts.by_user.values() if contact.wanted != NOTHING]
+        chances = zip(sources, self._model.chances([source.user for source in sources]), strict=True)
+        # A source that has died sinks as the user goes on liking what others send.
+        sources = ranked(sources, [chance / (_PATIENCE + self.likes - s.heard_at) for s, chance in chances])
+        # Repeats cost a user who likes little the same, and buy it less.
+        width = HOP * self._width * min(1, self._model.usual / _FAIR_RATE) ** 2
         # Until catching up has begun to make good what the limits cost, they are kept loose.
-        margin = _NOVICE_MARGIN * _NOVICE_ASKS / (_NOVICE_ASKS + self.asks)
-        width = self._width * min(1, self._model.usual / _FAIR_RATE) ** 2
-        for rank, source in enumerate(ranked, 1):
-            if rank == 1 or self._width == _WIDEST:
-                source.wanted = EVERYTHING
-            else:
-                share = width / rank**_STEEPNESS * (1 if source.neighbour else _STRANGER_WIDTH)
-                source.wanted = int(HOP * (share + margin))
-        for source in [source for source in ranked if not source.neighbour][FOLLOWED:]:
-            self._drop(source)
-
-    def _worth(self, source: Contact) -> float:
-        """A source that has died sinks as the user goes on liking what others send."""
-        if not source.luck:
-            source.luck = draw(self._stream, source.user) % 10007 * 1e-9
-        return self._model.chance(source.user) / (1 + (self.likes - source.heard_at) / 64) + source.luck
+        margin = HOP * _NOVICE_MARGIN * _NOVICE_ASKS / (_NOVICE_ASKS + self.asks)
+        unlimited = len(sources) if self._width == _WIDEST else 1
+        for source in sources[:unlimited]:
+            source.wanted = EVERYTHING
+        for rank, source in enumerate(sources[unlimited:], unlimited + 1):
+            source.wanted = int(width / rank * (source.neighbour or _STRANGER_WIDTH) + margin)
+        if len(sources) > FOLLOWED:
+            for source in [source for source in sources if not source.neighbour][FOLLOWED:]:
+                self._drop(source)
