@@ -1,3 +1,4 @@
+import gzip
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -30,10 +31,13 @@ def site():
             }
             self.send_response(302 if self.path in moves else 404 if self.path == "/gone" else 200)
             self.send_header("Location", moves.get(self.path, ""))
+            if packed := self.path in ("/atom", "/huge"):
+                self.send_header("Content-Encoding", "gzip")
             self.end_headers()
             bodies = {"/rss": RSS, "/atom": ATOM, "/huge": " " * 6_000_000, "/page": "<html>Hello</html>"}
+            body = bodies.get(self.path, "").encode()
             with suppress(OSError):
-                self.wfile.write(bodies.get(self.path, "").encode())
+                self.wfile.write(gzip.compress(body) if packed else body)
                 while self.path == "/drip" and not ended.wait(0.1):
                     self.wfile.write(b" ")
 

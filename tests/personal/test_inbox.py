@@ -115,6 +115,15 @@ def test_one_paper_from_three_friends_is_one_entry(people):
     assert "nobody" in me("like", item["id"])
 
 
+def test_with_nothing_else_to_go_on_two_friends_outrank_one(people):
+    me, ann, bo = people("me ann bo")
+    befriend(me, ann, bo)
+    ann.share_all(links(3))
+    bo.share_all([*links(1), *links(2, "example.net")])
+    sync(ann, me, bo, me)
+    assert me.inbox()[0]["from"] == ["ann", "bo"]
+
+
 def test_noisy_friends_sink_and_the_inbox_says_why(people):
     me, ann, noisy = people("me ann noisy")
     befriend(me, ann, noisy)

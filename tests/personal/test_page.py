@@ -79,12 +79,13 @@ def test_offers_and_lists_through_the_page(people, visit):
     ann("introduce", "bo", "cy")
     ann("list", "create", "papers")
     ann("list", "invite", "papers", "bo")
-    ann.share_all(links(60))
+    ann.share_all(links(60), note="a line\n" * 100)
     sync(ann, bo)
     with bo.serving() as url:
         tab = visit(url)
         tab.get_by_role("button", name="Show more").click()
         expect(tab.locator("#items li")).to_have_count(60)
+        assert tab.locator("#items li").first.bounding_box()["height"] < 300
         tab.get_by_role("link", name="Friends").click()
         for left in ("1", ""):
             tab.get_by_role("button", name="Accept").first.click()

@@ -4,6 +4,7 @@ It is a process of its own so that it can be killed on time, and so that a feed 
 """
 
 import contextlib
+import gzip
 import io
 import json
 import resource
@@ -41,9 +42,10 @@ class _SameSite(HTTPRedirectHandler):
 
 
 def read(url: str) -> dict[str, Any]:
-    request = Request(url, headers={"User-Agent": "tipoff"})
+    request = Request(url, headers={"User-Agent": "tipoff", "Accept-Encoding": "gzip"})
     with build_opener(_SameSite).open(request) as response:
-        body = response.read(FEED_BYTES + 1)
+        packed = response.headers.get("Content-Encoding") == "gzip"
+        body = (gzip.GzipFile(fileobj=response) if packed else response).read(FEED_BYTES + 1)
         headers = {"content-location": response.url, "content-type": response.headers.get("Content-Type", "")}
     if len(body) > FEED_BYTES:
         raise InputError(f"it is larger than {FEED_BYTES:,} bytes")

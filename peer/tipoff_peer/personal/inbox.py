@@ -96,9 +96,10 @@ def _ranked(model: Model[str], rivals: dict[int, Row]) -> list[tuple[float, int]
         return max(score, model.score([max(everyone, key=trust)], words)) if len(everyone) > 1 else score
 
     scored = [(chance(sources, tags), item, sources.split()) for item, sources, tags in rivals.values()]
+    scored.sort(key=lambda each: (each[0], len(each[2]), each[1]), reverse=True)
     ahead: Counter[str] = Counter()
     places = []
-    for score, item, sources in sorted(scored, reverse=True):
+    for score, item, sources in scored:
         places.append((_crowded(score, min(ahead[source] for source in sources)), len(sources), item, score))
         for source in sources:
             ahead[source] += 1
