@@ -42,20 +42,19 @@ def findings(effort: Effort) -> Iterator[Finding]:
     chatty = swept("mailing-list", effort.of(30, 6), {"tastes.personal_items": [400]})
     polls = swept("polling", effort.of(100, 20), {"workload.target": [1.0, _MOST]})
     chatty_polls = swept("polling", effort.of(10, 2), {"tastes.personal_items": [400]})
-    sparse = swept("word-of-mouth", effort.of(12, 5), {"network.min_degree": [1]})
-    denser: dict[str, list[Any]] = {
-        "network.min_degree": [_CONNECTED, _CONNECTED // 2],
-        "workload.target": [1.0, _MOST],
-    }
-    mouths = swept("word-of-mouth", effort.of(40, 8), denser)
+    degrees = [1, _CONNECTED, _CONNECTED // 2]
+    mouths = swept(
+        "word-of-mouth",
+        effort.of(16, 5),
+        {"network.min_degree": degrees, "workload.target": [1.0, 1.0, _MOST]},
+    )
+    sparse, dense, middling = (means(mouths, point) for point in range(len(degrees)))
     by_list, by_poll = means(lists, 1), means(polls, 0)
     yield from _mailing_list(by_list, lists)
     yield from _polling(by_poll)
     yield _list_against_polling(by_list, by_poll, means(chatty, 0), means(chatty_polls, 0))
-    yield _word_of_mouth(means(sparse, 0), means(mouths, 0))
-    yield _word_of_mouth_against_polling(
-        (means(sparse, 0), by_poll), (means(mouths, 0), by_poll), (means(mouths, 1), means(polls, 1))
-    )
+    yield _word_of_mouth(sparse, dense)
+    yield _word_of_mouth_against_polling((sparse, by_poll), (dense, by_poll), (middling, means(polls, 1)))
 
 
 def _slack(mean: Record) -> float:
