@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import random
 import socket
 import subprocess
@@ -10,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from statistics import median
 from urllib.request import urlopen
@@ -71,12 +73,22 @@ def _opening(folder: Path) -> dict[str, str]:
         page = _seconds(lambda: json.load(urlopen(f"{url}state")))
         process = psutil.Process(server.pid)
         busy, memory = process.cpu_percent(interval=3), process.memory_info().rss
-        command = _seconds(lambda: subprocess.run([*peer, "inbox"], stdout=subprocess.DEVNULL, check=True))
+    # An installed package has its bytecode, whatever this shell says about writing it.
+    cached = os.environ | {
+        "PYTHONDONTWRITEBYTECODE": "",
+        "PYTHONPYCACHEPREFIX": str(folder.parent / "bytecode"),
+    }
+    run = partial(subprocess.run, stdout=subprocess.DEVNULL, check=True, env=cached)
+    command, export = (
+        _seconds(lambda: run([*peer, "inbox"])),
+        _seconds(lambda: run([*peer, "inbox", "--json"]), 1),
+    )
     return {
         "Ranking the first 50": f"{ranking * 1000:.0f} ms",
         "Scoring every unread item instead": f"{scoring_all * 1000:.0f} ms",
         "The page's request for the inbox": f"{page * 1000:.0f} ms",
         "`tipoff peer inbox`, start to exit": f"{command * 1000:.0f} ms",
+        "The same with `--json`, which prints every item": f"{export * 1000:,.0f} ms",
         "Idle `serve`: resident memory": f"{memory / 1e6:.0f} MB",
         "Idle `serve`: share of one core": f"{busy:.1f}%",
     }
