@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from multiprocessing import get_context
 from pathlib import Path
 
 from benchmarks import table
@@ -33,9 +34,10 @@ def _row(users: int, cache: Path, label: str = "") -> list[str]:
 
 
 def measure() -> str:
-    with tempfile.TemporaryDirectory() as cache:
-        first = _row(10**6, Path(cache), ", first run (compiles)")
-        rows = [_row(10**power, Path(cache)) for power in (5, 6, 7)]
+    # A process inherits the peak memory of its parent, so a fresh one starts the commands.
+    with tempfile.TemporaryDirectory() as cache, get_context("spawn").Pool(1) as fresh:
+        first = fresh.apply(_row, (10**6, Path(cache), ", first run (compiles)"))
+        rows = [fresh.apply(_row, (10**power, Path(cache))) for power in (5, 6, 7)]
     return table(
         ["Users", "Messages", "Seconds", "CPU seconds", "Peak GB", "CPU ns a message"], [*rows, first]
     )
