@@ -227,10 +227,11 @@ class Cluster:
             await self._hosts.act(action, [slot.name for slot in slots])
 
     async def _await_workers(self, condition: Callable[[], bool]) -> bool:
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(
-                self.fleet.until(condition), max(10, self.world.scenario.cluster.timeout_seconds)
-            )
+        """Gives up only after a whole timeout in which no worker arrives."""
+        known, seconds = -1, max(10, self.world.scenario.cluster.timeout_seconds)
+        while not condition() and known < (known := len(self.fleet.links)):
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self.fleet.until(condition), seconds)
         return condition()
 
     def _wanted(self, name: str) -> bool:
