@@ -55,7 +55,7 @@ class Result:
 
     @cached_property
     def users(self) -> "DataFrame":
-        return _frame(self.user_columns())
+        return _frame({"user": self.user_ids.names, **self.by_user})
 
     @cached_property
     def events(self) -> "DataFrame":
@@ -78,7 +78,8 @@ class Result:
         return {"tick": np.arange(self.summary["ticks"]), **self.by_tick}
 
     def user_columns(self) -> dict[str, Any]:
-        return {"user": self.user_ids.names, **self.by_user}
+        """For a CSV file, where numbered ids look the same without being made into text."""
+        return {"user": self.user_ids.written or np.arange(len(self.user_ids)), **self.by_user}
 
     def save(self, folder: str | PathLike[str] | None = None) -> Path:
         """Write the run folder, and return where it is. An earlier run is never overwritten."""

@@ -1,5 +1,6 @@
 """What the users do by themselves at each tick: find a stream's items, or explore."""
 
+import bisect
 from collections.abc import Collection
 
 import numpy as np
@@ -51,7 +52,10 @@ class Workload:
         if user in self._unsatisfied:
             self._unsatisfied.remove(user)
             self._met += not self._faults.gone(user)
-            self._queue = None
+            if self._queue:
+                del self._queue[
+                    bisect.bisect_left(self._queue, user) : bisect.bisect_right(self._queue, user)
+                ]
 
     def explorers(self, tick: int, in_flight: bool) -> Collection[int]:
         """A turn in the paper's sequence σ starts only when the last one's mail is read."""
