@@ -91,7 +91,7 @@ def _figure_2(effort: Effort) -> Iterator[Finding]:
         chart.line(RATES, paper, name, colour=colour)
         chart.scatter(RATES, (1 - RATES) * linked, name)
         if beta >= 2.5 and (critical := PowerLaw(beta).critical()):
-            chart.point(critical, (1 - critical) * (1 - law.orphans(critical)), f"critical, {name}")
+            chart.mark(critical, f"critical, {name}", colour=colour)
         misses.append(float(np.abs((1 - RATES) * linked - paper).max()))
         shares = np.mean(trials.shares["giant"], axis=0) / linked
         slopes = np.array([PowerLaw(beta).beta_prime(p) for p in RATES], float)
