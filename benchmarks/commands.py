@@ -12,7 +12,10 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 SIMULATED, LIVE = (100, 1000, 10_000), (20, 200, 2000)
 SCENARIOS = {
     "search.toml": "seed = 77\ntastes = { items = 400 }",
-    "lists.toml": 'seed = 77\nnetwork.kind = "mailing-list"\nprotocol.kind = "mailing-list"\ntastes = { items = 400 }',
+    "lists.toml": """seed = 77
+        network.kind = "mailing-list"
+        protocol.kind = "mailing-list"
+        tastes = { items = 400 }""",
     "stream.toml": """seed = 77
         network = { beta = 2.3, min_degree = 2 }
         tastes = { kind = "topics", items = 50, groups = 2, like_outside = 0.1 }
