@@ -11,7 +11,7 @@ from tipoff.summary import judge
 from tipoff.world import World
 
 SMALL_RECORDS = 1_500_000
-"""The classes write this many rows in less time than the compiler takes."""
+"""The classes write this many rows in about the time that the compiler takes."""
 
 _PROTOCOLS = ("polling", "mailing-list", "word-of-mouth")
 _FAULTS = ("kill", "drop", "delay", "restart-broker")

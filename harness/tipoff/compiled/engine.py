@@ -1,6 +1,7 @@
 """A compiled run, with its opening run again by the protocol classes: for the records, and as a check."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from tipoff.progress import Monitor
 from tipoff.simulator import simulate
 from tipoff.summary import judge
 from tipoff.world import World
+from tipoff.world.tastes import NO_GROUP
 
 OPENING_ITEMS, OPENING_RECORDS = 5, 100_000
 
@@ -29,7 +31,10 @@ def run_compiled(world: World, monitor: Monitor) -> tuple[Outcome, Tally, list[C
 
     # A stream's items do not affect each other, so a few can run by themselves.
     alone = setting.only(items) if len(items) else None
-    world = alone.world if alone else world
+    if alone:  # Working out every user's taste in the other items would be most of the cost.
+        groups = np.full(len(world.items), NO_GROUP, np.int32)
+        groups[items] = world.tastes.item_group[items]
+        world = replace(alone.world, tastes=replace(world.tastes, item_group=groups))
     opening = simulate(world, Monitor(), OPENING_RECORDS)
     if opening.ticks:
         what = {0: "every item", 1: "the first item"}.get(len(items), f"the first {len(items)} items")
