@@ -25,9 +25,11 @@ RUN apt-get update \
     && chmod +x /usr/local/bin/tipoff
 
 COPY --from=project /requirements.txt /opt/tipoff/
-# Compiling on all cores, and without the libraries' tests, takes a fraction of pip's time.
+# Compiling on all cores, and without the libraries' tests, takes a fraction of pip's time. The official image
+# lacks the standard library's bytecode too, and every container would make it anew.
 RUN python -m pip install --quiet --no-cache-dir --no-compile --root-user-action ignore -r /opt/tipoff/requirements.txt \
-    && python -m compileall -qq -j 0 -x /tests/ "$(python -c 'import site; print(site.getsitepackages()[0])')"
+    && python -m compileall -qq -j 0 -x '/tests?/' \
+        $(python -c 'from sysconfig import get_path; print(get_path("stdlib"), get_path("purelib"))')
 
 ENV PYTHONPATH=/opt/tipoff PYTHONUNBUFFERED=1 NUMBA_CACHE_DIR=/tmp/numba
 WORKDIR /home/tipoff

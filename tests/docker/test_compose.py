@@ -15,16 +15,23 @@ pytestmark = rig.MARKS
 OWNER = os.getuid() or 4321
 
 
-@pytest.fixture
-def clone(tmp_path):
+@pytest.fixture(scope="module")
+def snapshot(tmp_path_factory):
+    """Taken once, so that an edit to the checkout meanwhile causes no new build."""
     rig.need_docker()
-    clone = tmp_path / "clone"
+    clone = tmp_path_factory.mktemp("snapshot")
     for folder in ("broker", "peer", "planner", "harness", "deploy", "examples"):
         shutil.copytree(
             needs.ROOT / folder, clone / folder, symlinks=True, ignore=shutil.ignore_patterns("__pycache__")
         )
     for file in ("compose.yaml", "pyproject.toml", ".dockerignore"):
         shutil.copy(needs.ROOT / file, clone)
+    return clone
+
+
+@pytest.fixture
+def clone(snapshot, tmp_path):
+    clone = shutil.copytree(snapshot, tmp_path / "clone", symlinks=True)
     os.chown(clone / "examples", OWNER, -1)
     return clone
 

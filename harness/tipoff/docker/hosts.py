@@ -168,6 +168,8 @@ class DockerHosts(ContainerHosts):
             "image": self._image,
             "pull_policy": "never",
             "networks": [_NETWORK],
+            # Each check starts a process, so a large cluster spaces them out.
+            "healthcheck": {"interval": f"{max(5, self.workers)}s"},
             "cap_drop": ["ALL"],
             "security_opt": ["no-new-privileges:true"],
         }
