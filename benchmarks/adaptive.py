@@ -1,4 +1,4 @@
-"""`adaptive` against the other protocols, on seeds that were not used to tune it. Redraws docs/adaptive.svg."""
+"""`adaptive` against the other protocols, on seeds not used to tune it. Redraws docs/adaptive.svg."""
 
 import sys
 import tempfile
@@ -69,8 +69,7 @@ def _draw(curves: dict[str, list[Score]]) -> None:
 
 
 def _worlds() -> Iterator[tuple[str, Scenario]]:
-    yield "Clustered: 2,000 users, 6,000 items", clustered(2000, 6000)
-    yield "Clustered, 300 items", clustered(2000, 300)
+    yield "Clustered: 2,000 users, 300 items", clustered(2000, 300)
     yield "No structure, 2% liked: 1,000 users, 2,000 items", unstructured(1000, 2000, 0.02)
     yield "No structure, 10% liked: 1,000 users, 2,000 items", unstructured(1000, 2000, 0.1)
     yield "No structure, 30% liked: 1,000 users, 300 items", unstructured(1000, 300, 0.3)
@@ -78,8 +77,11 @@ def _worlds() -> Iterator[tuple[str, Scenario]]:
         yield "Last.fm", lastfm()
         for items in (30, 100, 300):
             yield f"Last.fm, first {items} items", lastfm(max_items=items)
+        friends = {"network": lastfm()["network"]}
+        yield "No structure, 10% liked: Last.fm's friends, 300 items", unstructured(1, 300, 0.1) | friends
         yield "FilmTrust", worlds.filmtrust()
         yield "FilmTrust, ratings from 3", worlds.filmtrust(like_from=3)
+    yield "Clustered: 2,000 users, 6,000 items", clustered(2000, 6000)
 
 
 def _against_plain() -> str:

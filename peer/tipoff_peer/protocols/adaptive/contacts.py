@@ -31,7 +31,7 @@ class Contact:
     rate: float = 0.0
     """The share of its own tips that it likes."""
     branching: float = 0.0
-    """How many of its neighbours like an item that it passes on, by its own estimate."""
+    """How many of its neighbours pass on an item after it, by its own estimate."""
 
     # As a follower.
     may_tip: bool = False
@@ -62,9 +62,11 @@ class Contacts:
     def __init__(self, peer: Protocol, model: Model[int]) -> None:
         self._peer, self._model = peer, model
         self._serial = 0
+        self._branching = 0.0
+        self._items = self._repeats = 0
         self._degree = len(peer.seat.neighbours)
         self.opinions: tuple[int, ...] = ()
-        # Ties in rank go by this order. Were it the same for all, the lowest numbers would do all the telling.
+        # Ties in rank go by this order. Were it the same for all, the first would do all the telling.
         stream = peer.seat.stream("rank")
         self.by_user = {
             user: Contact(user, True, may_tip=True, limit=EVERYTHING, given=EVERYTHING, wanted=EVERYTHING)
@@ -88,6 +90,12 @@ class Contacts:
                 contact.opinions = Opinions(data[-opinions:])
         return contact
 
+    def count(self, copies: int, fresh: bool) -> None:
+        """An item has come. A hub among leaves gets no repeats, and so claims no branching."""
+        self._items += fresh
+        self._repeats += copies - fresh
+        self._branching = self._degree * self._model.usual * min(1, 2 * self._repeats / (self._items + 4))
+
     def write(
         self, contact: Contact, kind: Kind, item: int = NO_ITEM, heat: int = 0, body: tuple[int, ...] = ()
     ) -> None:
@@ -97,7 +105,7 @@ class Contacts:
         news: tuple[int, ...] = ()
         if contact.stated is not self.opinions and (contact.given != NOTHING or kind == Kind.FOLLOW):
             news = contact.stated = self.opinions
-        about = pack_about(self._degree * self._model.usual, self._model.proven, len(news))
+        about = pack_about(self._branching, self._model.proven, len(news))
         self._peer.send(contact.user, kind, item, (self._serial, contact.given, about, heat, *body, *news))
 
     def likeliest(self, contacts: list[Contact]) -> list[Contact]:

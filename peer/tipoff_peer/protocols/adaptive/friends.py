@@ -23,8 +23,8 @@ class Friends:
     def __init__(self, peer: Protocol, model: Model[int], memory: Memory, eagerness: float) -> None:
         self._peer, self._model, self._memory = peer, model, memory
         self._contacts = Contacts(peer, model)
-        self._sources = Sources(self._contacts, model, eagerness)
         self._shelf = Shelf(peer, self._contacts)
+        self._sources = Sources(self._contacts, model, self._shelf, eagerness)
         self._budget = Budget(model, eagerness)
         self._askers: dict[int, Card] = {}
         self._tellers: dict[int, Contact] = {}
@@ -55,6 +55,8 @@ class Friends:
                 self._budget.disappointed(contact)
             elif kind == Kind.FOLLOW and len(data) > BODY:
                 self._askers[contact.user] = Card.unpack(data[BODY:])
+            elif kind == Kind.UNFOLLOW and len(data) > BODY:
+                self._shelf.keep(contact.user, Card.unpack(data[BODY:]))
         return noted
 
     def found(self, item: int) -> None:
@@ -111,6 +113,7 @@ class Friends:
                 self._budget.disappointed(sender)
         self._model.credit(likers, (), liked)
         self._sources.heard(unasked, fresh)
+        self._contacts.count(len(tips), fresh)
         return list(likers)
 
     def _announce(self, item: int, heard: Heard) -> None:
@@ -126,6 +129,6 @@ class Friends:
         self._next_ask = self._peer.tick + _ASK_EVERY_TICKS
         card = Card(self._shelf.latest, self._memory.summary()).pack()
         # Two at once, since one who has died or has nothing to offer gives no occasion to ask again.
-        for contact in self._sources.most_promising(min(2, int(self._budget.asks))):
+        for contact in self._sources.most_promising(min(2, int(self._budget.asks)), self._budget.density):
             self._budget.spend()
             self._sources.ask(contact, card, self._budget.affords(contact))

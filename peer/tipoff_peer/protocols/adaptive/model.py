@@ -60,7 +60,7 @@ class _Windows(Generic[Name]):
         return [name for name in names if name in self._bits]
 
     def chances(self, names: Iterable[Name], usual: float) -> list[float]:
-        """The mean of a Beta posterior that starts at the usual rate. Each 1 is taken off for the leading bit."""
+        """The mean of a Beta posterior that starts at the usual rate, less the window's leading bit."""
         liked, tried = _PRIOR_VERDICTS * usual - 1, _PRIOR_VERDICTS - 1
         windows = map(self._bits.get, names, repeat(1))
         return [(bits.bit_count() + liked) / (bits.bit_length() + tried) for bits in windows]

@@ -5,6 +5,7 @@
 | a tip on request   | its trail, then any leads                 |
 | INTRODUCE          | leads                                     |
 | FOLLOW             | a card, if the sender wants to catch up   |
+| UNFOLLOW           | a card with only its likes                |
 
 An item's *heat* grows with each user who passes it on, and with the number that each tells. The hotter it is,
 the likelier that a well-connected peer gets it from somebody else too. So a peer gives each of its sources a

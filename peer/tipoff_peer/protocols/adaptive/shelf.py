@@ -12,10 +12,10 @@ from tipoff_peer.protocols.adaptive.notes import HOP, MARK, NOBODY, NOTHING, TRA
 
 SHELF = 512
 """The liked items kept for those who catch up."""
-CARDS = 16
+CARDS = 48
 """The cards kept to make introductions from."""
 CARD_LIKES = 128
-_MARKS = 16
+_MARKS = 32
 _NO_TRAIL = (NOBODY,) * TRAIL
 _BATCH = 32
 _LEADS = 4
@@ -89,7 +89,7 @@ class Shelf:
         for kind, recipients in ((Kind.TIP, told), (Kind.PROBE, probed)):
             for contact in recipients:
                 contact.unanswered += 1
-                self._contacts.write(contact, kind, item, heat + len(users), body)
+                self._contacts.write(contact, kind, item, heat + len(users) * 6 // 5, body)
         return len(followers) - len(within)
 
     def catch_up(self, asker: Contact, card: Card, hopeful: bool) -> None:
@@ -115,16 +115,19 @@ class Shelf:
         if introductions and (hopeful or leads[0].liked >= 0.6 * (len(likes) + 1)):
             self._contacts.write(asker, Kind.INTRODUCE, body=introductions)
 
-        self._cards[asker.user] = tuple(card.likes)
+        self.keep(asker.user, card)
+
+    def keep(self, user: int, card: Card) -> None:
+        self._cards.pop(user, None)
+        self._cards[user] = tuple(card.likes)
         if len(self._cards) > CARDS:
             del self._cards[next(iter(self._cards))]
 
     def _leads(self, asker: int, likes: set[int]) -> list[Lead]:
         """The holders of the cards most like the asker's, or failing that, any neighbour."""
-        self._cards.pop(asker, None)
         matches = []
         for user, card in self._cards.items():
-            if shared := len(likes.intersection(card)):
+            if user != asker and (shared := len(likes.intersection(card))):
                 matches.append((shared / sqrt(len(card) + 2), Lead(user, shared, (shared + len(likes)) // 2)))
         if matches:
             return [lead for _, lead in sorted(matches, reverse=True)[:_LEADS]]

@@ -5,21 +5,22 @@ from math import exp
 from tipoff_peer.protocol import Kind
 from tipoff_peer.protocols.adaptive.contacts import LEASE, Contact, Contacts, ranked
 from tipoff_peer.protocols.adaptive.model import Model
-from tipoff_peer.protocols.adaptive.notes import EVERYTHING, HOP, NOTHING
+from tipoff_peer.protocols.adaptive.notes import EVERYTHING, HOP, NOTHING, Card
+from tipoff_peer.protocols.adaptive.shelf import Shelf
 
 FOLLOWED = 24
 """The most sources besides the neighbours."""
-_WIDEST, _NARROWEST = 160.0, 1.5
-_REPEATS = 0.09
+_WIDEST, _NARROWEST = 250.0, 1.5
+_REPEATS = 0.05
 """The share of repeats among its tips at which a peer's width comes to rest."""
 _FAIR_RATE = 0.12
 _STEP = 0.21
-_STRANGER_WIDTH = 0.2
+_STRANGER_WIDTH = 0.1
 _NOVICE_MARGIN = 1.5
 _NOVICE_ASKS = 2.0
-_WASTE_WORTH_A_MESSAGE = 2.6
+_WASTE_WORTH_A_MESSAGE = 2.2
 _ASKED_BELOW = 2.5 * HOP
-_NEIGHBOUR_PROMISE = 2.5
+_NEIGHBOUR_PROMISE = 1.5
 _REVIEW_EVERY = 24
 _PATIENCE = 64
 _LEAST_EXPECTED = 0.08
@@ -28,8 +29,8 @@ _LEAST_EXPECTED = 0.08
 class Sources:
     """The peer's *width*, in hops, is shared out by rank: the k-th best source gets the limit width / k."""
 
-    def __init__(self, contacts: Contacts, model: Model[int], eagerness: float) -> None:
-        self._contacts, self._model = contacts, model
+    def __init__(self, contacts: Contacts, model: Model[int], shelf: Shelf, eagerness: float) -> None:
+        self._contacts, self._model, self._shelf = contacts, model, shelf
         self._repeats = _REPEATS * eagerness
         self._width = self._reviewed_width = _WIDEST
         self._since_review = 0
@@ -60,14 +61,14 @@ class Sources:
         elif source.waste >= _WASTE_WORTH_A_MESSAGE or source.unacknowledged >= LEASE // 2:
             self._contacts.write(source, Kind.FOLLOW)
 
-    def most_promising(self, count: int) -> list[Contact]:
+    def most_promising(self, count: int, density: float) -> list[Contact]:
         """Whom to ask for what the user has missed: like-minded peers who do not send much unasked."""
         likes = self.likes
         quiet = [c for c in self._contacts.by_user.values() if c.given < _ASKED_BELOW and c.asked_at != likes]
         promises = self._model.chances([contact.user for contact in quiet])
         for place, contact in enumerate(quiet):
             if contact.neighbour:
-                promises[place] *= _NEIGHBOUR_PROMISE
+                promises[place] *= 1 + _NEIGHBOUR_PROMISE * density
             if contact.asked_at is not None:
                 since = likes - contact.asked_at
                 promises[place] *= since / (since + 6) * (0.3 if contact.silent else 1)
@@ -92,8 +93,9 @@ class Sources:
         return liked < 0.55 * expected and (expected - liked) ** 2 > 2 * expected
 
     def _drop(self, source: Contact) -> None:
+        """The card lets a hub that is dropped by many introduce them to each other."""
         source.wanted = NOTHING
-        self._contacts.write(source, Kind.UNFOLLOW)
+        self._contacts.write(source, Kind.UNFOLLOW, body=Card(self._shelf.latest, ()).pack())
 
     def _review(self) -> None:
         self._reviewed_width, self._since_review = self._width, 0
