@@ -1,6 +1,5 @@
 """From a TOML file or a mapping, and `--set` overrides, to a checked `Scenario`."""
 
-import copy
 import sys
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -11,8 +10,9 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from tipoff.scenario import KINDS, ProtocolSection, Scenario, kind_of, options_of
+from tipoff.scenario import KINDS, ProtocolSection, Scenario, kind_of
 from tipoff_broker.errors import InputError
+from tipoff_peer.options import options_of
 from tipoff_peer.protocols import BUILT_IN
 
 ScenarioSource = Scenario | Mapping[str, Any] | str | PathLike[str] | None
@@ -28,8 +28,11 @@ def load_scenario(source: ScenarioSource = None, overrides: Mapping[str, Any] | 
         if not overrides:
             return source
         source = source.model_dump(mode="json", exclude_unset=True)
+    overrides = _plain(overrides or {})
+    if source is None and (overrides.get("tastes.kind") == "file" or "tastes.path" in overrides):
+        source = {"workload": {"kind": "stream"}}  # The built-in network would not fit the file's users.
     if isinstance(source, Mapping):
-        tables, folder, origin = copy.deepcopy(dict(source)), Path(), ""
+        tables, folder, origin = _plain(source), Path(), ""
     else:
         path = Path(source) if source is not None else DEMO
         tables, folder, origin = _read(path), path.parent, f"{path}: "
@@ -38,7 +41,7 @@ def load_scenario(source: ScenarioSource = None, overrides: Mapping[str, Any] | 
     # A plug-in may stand beside the scenario, or where the user is. Appending lets it shadow nothing.
     sys.path.extend({str(folder.resolve()), str(Path.cwd())} - set(sys.path))
     # Kinds go first, since a change of kind drops keys.
-    for key, value in sorted((overrides or {}).items(), key=lambda pair: not pair[0].endswith(".kind")):
+    for key, value in sorted(overrides.items(), key=lambda pair: not pair[0].endswith(".kind")):
         if key.rpartition(".")[2] in _FILE_KEYS and isinstance(value, str | Path) and Path(value).exists():
             value = str(Path(value).absolute())  # Typed where the user stands, not where the scenario does.
         _override(tables, key, value)
@@ -84,6 +87,15 @@ def _problem(details: ErrorDetails) -> str:
     return f"{'.'.join(place)}: {text}" if place else text
 
 
+def _plain(value: Any) -> Any:
+    """A copy, with numpy's numbers as Python's: a loop over `np.arange` may fill in a scenario."""
+    if isinstance(value, Mapping):
+        return {key: _plain(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(inner) for inner in value]
+    return value.tolist() if type(value).__module__ == "numpy" else value
+
+
 def _read(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > _MAX_BYTES:
@@ -109,6 +121,8 @@ def _override(tables: dict[str, Any], key: str, value: Any) -> None:
             table = table[int(part) if isinstance(table, list) else part]
         if last == "kind" and len(parents) == 1:
             _drop_other_kinds(parents[0], table, value)
+        if key in ("network.path", "tastes.path") and table.get("kind") != "mailing-list":
+            _override(tables, f"{parents[0]}.kind", "file")
         if key in ("network.users", "network.alpha", "network.path"):  # Each replaces the others.
             for size in ("users", "alpha", "path"):
                 table.pop(size, None)

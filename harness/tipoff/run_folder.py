@@ -40,11 +40,12 @@ def claim(folder: str | PathLike[str] | None, prefix: str = "") -> Path:
     raise AssertionError("the names never run out")
 
 
-def release(folder: Path) -> None:
-    """Give back a claimed folder that was never written to."""
+def release(folder: Path, *, keep: bool) -> None:
+    """Give back a claimed folder that was never written to. `keep` one that was there before."""
     with contextlib.suppress(OSError):
         (folder / "data").rmdir()
-        folder.rmdir()
+        if not keep:
+            folder.rmdir()
 
 
 def save(result: Result, folder: Path) -> Path:

@@ -93,6 +93,7 @@ class Running:
         self._inject: Callable[[Fault], None] | None = None
         self._live = threading.Event()
         out = options.get("out")
+        self._existing = Path(out) if out and Path(out).exists() else None
         self.folder: Path | None = None if out is None else run_folder.claim(out)
         self._result: Future[Result] = Future()
         threading.Thread(target=self._work, name="tipoff", daemon=True).start()
@@ -147,7 +148,7 @@ class Running:
             self._result.set_result(result)
         except BaseException as error:
             if self.folder:
-                run_folder.release(self.folder)
+                run_folder.release(self.folder, keep=self.folder == self._existing)
             self._result.set_exception(error)
         finally:
             self._live.set()

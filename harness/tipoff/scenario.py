@@ -1,15 +1,15 @@
 """The tables of a scenario. docs/scenario.md describes each key."""
 
-import inspect
-from functools import cache
-from typing import Annotated, Any, ClassVar, Literal, Self, get_type_hints
+import math
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import ConfigDict, Field, create_model, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from tipoff.planning.section import PlannerSection
-from tipoff.section import File, Id, Section, suggest
+from tipoff.section import File, Id, Section, refuse_unknown_keys, suggest
 from tipoff_broker.topics import DEFAULT_POOL
 from tipoff_peer import protocols
+from tipoff_peer.options import options_of
 
 MAX_TICKS = 10_000_000
 
@@ -101,30 +101,29 @@ class ProtocolSection(Section):
             kind = f"{kind.__module__}:{kind.__qualname__}"
         if not isinstance(kind, str):
             return given
-        options = {key: value for key, value in given.items() if key != "kind"}
-        return {"kind": kind, **options_of(kind).model_validate(options).model_dump()}
+        if kind not in protocols.BUILT_IN and ":" not in kind:
+            raise ValueError(
+                f"unknown kind {kind!r}; {suggest(kind, [*protocols.BUILT_IN, 'package.module:Class'])}"
+            )
+        model, options = options_of(kind), {key: value for key, value in given.items() if key != "kind"}
+        refuse_unknown_keys(options, ["kind", *model.model_fields])
+        # Other defaults, such as functions, stay with the class.
+        plain = {
+            name: field.default
+            for name, field in model.model_fields.items()
+            if type(field.default) in (bool, int, str)
+            or (type(field.default) is float and math.isfinite(field.default))
+        }
+        checked = model.model_validate(options)
+        return {
+            "kind": kind,
+            **plain,
+            **checked.model_dump(mode="json", exclude_unset=True, exclude_none=True),
+        }
 
     @property
     def options(self) -> dict[str, Any]:
         return self.model_extra or {}
-
-
-def options_of(kind: str) -> type[Section]:
-    if kind not in protocols.BUILT_IN and ":" not in kind:
-        hint = suggest(kind, [*protocols.BUILT_IN, "package.module:Class"])
-        raise ValueError(f"unknown kind {kind!r}; {hint}")
-    return _keywords(protocols.load(kind).__init__)
-
-
-@cache
-def _keywords(function: Any) -> type[Section]:
-    hints = get_type_hints(function, include_extras=True)
-    fields: dict[str, Any] = {
-        name: (hints.get(name, Any), ... if parameter.default is parameter.empty else parameter.default)
-        for name, parameter in inspect.signature(function).parameters.items()
-        if parameter.kind is parameter.KEYWORD_ONLY
-    }
-    return create_model("Options", __base__=Section, **fields)
 
 
 class Search(Section):

@@ -16,10 +16,14 @@ class Section(BaseModel):
     @classmethod
     def _known_keys(cls, given: Any) -> Any:
         if isinstance(given, dict) and cls.model_config["extra"] == "forbid":
-            for key in given:
-                if key not in cls.model_fields:
-                    raise ValueError(f"unknown key {key!r}; {suggest(str(key), list(cls.model_fields))}")
+            refuse_unknown_keys(given, list(cls.model_fields))
         return given
+
+
+def refuse_unknown_keys(given: dict[Any, Any], known: list[str]) -> None:
+    for key in given:
+        if key not in known:
+            raise ValueError(f"unknown key {key!r}; {suggest(str(key), known)}")
 
 
 def suggest(word: str, choices: list[str]) -> str:

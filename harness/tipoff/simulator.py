@@ -13,6 +13,7 @@ from tipoff.progress import Monitor
 from tipoff.world import World
 from tipoff_peer import Message, protocols
 from tipoff_peer.agent import Agent
+from tipoff_peer.options import arguments
 from tipoff_peer.records import ROW
 
 _ROWS_PER_TICK = 5
@@ -22,12 +23,13 @@ _ROWS_PER_TICK = 5
 def simulate(world: World, monitor: Monitor, max_rows: int | None = None) -> Outcome:
     """A run whose records would pass `max_rows`, or the free memory, ends with its last whole tick."""
     scenario = world.scenario
-    protocol, options = protocols.load(scenario.protocol.kind), scenario.protocol.options
+    protocol = protocols.load(scenario.protocol.kind)
+    options = arguments(scenario.protocol.kind, scenario.protocol.options)
     clock: Lockstep[Message] = Lockstep(world, Faults(world))
     post, records, goal = clock.post, bytearray(), scenario.goal
     budget = record_budget_bytes() // ROW.size if max_rows is None else max_rows
     agents: dict[int, Agent] = {}
-    degree = world.network.degrees.item
+    degrees = world.network.degrees.data
     trouble = None
     with _no_cycle_collection():
         while clock.busy and not (trouble := clock.overrun or monitor.stop_reason):
@@ -46,7 +48,7 @@ def simulate(world: World, monitor: Monitor, max_rows: int | None = None) -> Out
                     told, sent = mail
                     if told:
                         # One tick of a long list can fill the memory, so copies count as they are posted.
-                        room -= len(told) * degree(user)
+                        room -= len(told) * degrees[user]
                         if room < 0:
                             break
                         post.tell(user, told)

@@ -30,7 +30,7 @@ class Kind(IntEnum):
 CONTROL = (Kind.FOLLOW, Kind.UNFOLLOW, Kind.INTRODUCE, Kind.PROBE, Kind.FEEDBACK)
 BRINGS_ITEM = (Kind.TIP, Kind.REPLY, Kind.PROBE)
 NO_ITEM = -1
-_TIP = Kind.TIP
+_TIP, _KINDS, _NOBODY = Kind.TIP, {kind: kind for kind in Kind}, frozenset[int]()
 
 
 @dataclass(slots=True)
@@ -51,6 +51,8 @@ class Protocol:
 
     Keyword-only arguments of `__init__` become keys of the scenario's `[protocol]` table.
     """
+
+    __slots__ = ("seat", "sent", "tick", "told", "wanted")
 
     def __init__(self, seat: Seat) -> None:
         self.seat = seat
@@ -85,4 +87,4 @@ class Protocol:
 
     def send(self, to: int, kind: Kind, item: int = NO_ITEM, data: tuple[int, ...] = ()) -> None:
         """Write to one user. A tip may go only to a neighbour or a follower."""
-        self.sent.setdefault(to, []).append(Message(self.seat.user, kind, item, data, frozenset()))
+        self.sent.setdefault(to, []).append(Message(self.seat.user, _KINDS[kind], item, data, _NOBODY))

@@ -1,7 +1,9 @@
 """Protocols with a planted bug, or a trick that a test needs."""
 
+import enum
 import os
 import signal
+import time
 
 from tipoff_peer import Kind, Protocol
 from tipoff_peer.protocols.word_of_mouth import WordOfMouth
@@ -58,6 +60,41 @@ class Gossip(WordOfMouth):
         for tip in tips[: self.thanks]:
             self.send(tip.sender, Kind.FEEDBACK, tip.item, data=(self.tick, 7))
         super().on_messages(tips)
+
+
+class Mood(enum.Enum):
+    QUIET = "quiet"
+    LOUD = "loud"
+
+
+class Moody(Protocol):
+    """Options that plain data cannot carry as they are."""
+
+    def __init__(
+        self,
+        seat: "OnlyForTypeCheckers",  # noqa: F821
+        *,
+        mood: Mood = Mood.QUIET,
+        limit: float = float("inf"),
+        floor: int | None = None,
+        pick=max,
+    ):
+        super().__init__(seat)
+        self.talks = mood is Mood.LOUD and pick(limit, 0) > 1e9 and floor is None
+
+    def on_find(self, item, verdict):
+        if self.talks:
+            self.tell(item)
+
+
+class Ponders(WordOfMouth):
+    def __init__(self, seat, *, seconds: float):
+        super().__init__(seat)
+        self.seconds = seconds
+
+    def on_find(self, item, verdict):
+        time.sleep(self.seconds)
+        super().on_find(item, verdict)
 
 
 class NeverAsks(WordOfMouth):

@@ -61,6 +61,13 @@ def test_a_plug_in_with_any_number_of_workers(each):
     assert live.counts["payload"] == 4 * live.counts["messages"] + 8 * live.counts["control"] > 0
 
 
+def test_options_reach_a_live_peer_as_their_hints_say(tmp_path):
+    scenario = STREAM | {"protocol": {"kind": "tests.cluster.plugins:Moody", "mood": "loud"}}
+    live = assert_equal_to_simulator(scenario | {"cluster": {"peers_per_process": 24}}, out=tmp_path)
+    assert live.counts["messages"] > 0
+    assert live.summary["scenario"]["protocol"] == scenario["protocol"]
+
+
 SCRIPT = """
 import tipoff, tipoff_peer
 class Shout(tipoff_peer.Protocol):

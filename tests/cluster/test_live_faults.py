@@ -150,3 +150,34 @@ def test_killing_60_percent_of_1000_live_peers_orphans_half_of_the_rest():
     assert (live.verdict, live.summary["survivors"]["users"]) == ("valid", 400)
     assert live.summary["survivors"]["orphan_fraction"] == pytest.approx(0.51, abs=0.07)
     assert protocol_counts(live) == protocol_counts(tipoff.run(scenario, on="sim"))
+
+
+@pytest.mark.parametrize("clock", ["lockstep", "free"])
+def test_the_highest_drop_rate_is_repaired(clock):
+    scenario = SMALL | {
+        "workload": {"kind": "stream", "max_items": 1},
+        "faults": [{"kind": "drop", "rate": 0.9}] * 2,
+    }
+    assert trouble_with(scenario | {"cluster": {"clock": clock, "peers_per_process": 4}}) is None
+
+
+def test_a_worker_that_is_busy_for_a_long_tick_is_not_taken_for_dead():
+    scenario = SMALL | {
+        "tastes": {"kind": "topics", "items": 1, "groups": 1, "like_inside": 1},
+        "workload": {"kind": "stream", "finders": 8},
+        "protocol": {"kind": "tests.cluster.plugins:Ponders", "seconds": 0.7},
+        "cluster": {"peers_per_process": 8, "timeout_seconds": 8},
+    }
+    result = tipoff.run(scenario)
+    assert (result.verdict, result.summary["faults"], result.counts["explored"]) == ("valid", [], 8)
+
+
+def test_a_fault_by_hand_that_comes_too_late_is_reported():
+    running = tipoff.start(
+        SMALL | {"cluster": {"tick_ms": 60_000, "peers_per_process": 8}}, progress=(ticks := []).append
+    )
+    needs.wait_for(lambda: ticks)
+    running.inject("kill", users=[1])
+    running.stop()
+    (fault,) = running.wait().summary["faults"]
+    assert "never happened" in fault["note"]

@@ -2,6 +2,8 @@
 
 import json
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import tipoff
@@ -124,3 +126,19 @@ def test_bad_input_exits_2_and_leaves_nothing(tmp_path, arguments, message):
     assert "Traceback" not in done.stderr
     assert "hunter2" not in done.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["bad.toml"]
+
+
+def test_likes_alone_get_a_network_of_their_own_users():
+    likes = pd.DataFrame({"user": ["ann", "bo", "cy"], "item": ["x"] * 3})
+    assert tipoff.run(on="sim", likes=likes, overrides={"seed": np.int64(3)}).summary["users"] == 3
+
+
+def test_setting_a_path_makes_the_network_a_file(tmp_path):
+    (tmp_path / "edges.txt").write_text("1 2\n2 3\n")
+    assert tipoff.run(on="sim", overrides={"network.path": tmp_path / "edges.txt"}).summary["edges"] == 2
+
+
+def test_a_refused_run_leaves_the_users_empty_folder(tmp_path):
+    with pytest.raises(tipoff.InputError):
+        tipoff.run({"protocol": {"kind": "tests.cluster.plugins:Crashes"}}, on="sim", out=tmp_path)
+    assert list(tmp_path.iterdir()) == []

@@ -112,3 +112,10 @@ def test_a_fault_that_hits_nobody_says_so(fault, note):
 def test_a_run_ends_when_everybody_is_dead():
     result = tipoff.run({"faults": [{"kind": "kill", "fraction": 1, "at_tick": 2}]}, on="sim")
     assert (result.verdict, result.summary["survivors"]["users"]) == ("valid", 0)
+
+
+def test_a_finder_who_finds_late_stays_out_of_recall(tmp_path):
+    scenario = told(
+        tmp_path, "a b, c d", "a x, b x, c x", "a x, b x", faults=[{"kind": "pause", "users": ["b"]}]
+    )
+    assert tipoff.run(scenario, on="sim").counts["recall"] == 0

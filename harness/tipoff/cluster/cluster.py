@@ -6,13 +6,13 @@ import secrets
 import time
 from collections import Counter, deque
 from collections.abc import Awaitable, Callable, Iterator
-from dataclasses import dataclass, field
 
 import numpy as np
 
 from tipoff.cluster.assignments import assignment, weather
 from tipoff.cluster.fleet import Fleet, Halt, Link
-from tipoff.cluster.hosts import BROKER, Action, Hosts
+from tipoff.cluster.hosts import BROKER, Hosts
+from tipoff.cluster.slots import Blows, Slot
 from tipoff.outcome import OUT_OF_MEMORY, RECORD, Outcome, record_budget_bytes
 from tipoff.pacing.faults import Faults
 from tipoff.progress import Monitor
@@ -20,28 +20,10 @@ from tipoff.scenario import Fault
 from tipoff.world import World
 from tipoff_broker.errors import InputError
 from tipoff_broker.game import Part
-from tipoff_broker.orders import Assign, Cause, Conditions, Finish, Gone, Report
+from tipoff_broker.orders import Assign, Conditions, Finish, Gone, Report
 from tipoff_broker.topics import WORKER_ACCOUNT
 
-_UNDO: dict[Cause, Action] = {"pause": "resume", "disconnect": "reconnect"}
 _FAREWELL_SECONDS = 3.0
-
-
-@dataclass(eq=False)
-class Slot:
-    """A worker's place. Its peers stay with it, since their journal does."""
-
-    name: str
-    users: range
-    link: Link | None
-    """None while the worker is dead."""
-    struck: Cause | None = None
-    """What was done to the whole worker from outside."""
-    killed: set[int] = field(default_factory=set)
-    lost: bool = False
-    """It died unplanned."""
-    exited: bool = False
-    """Since it was last started."""
 
 
 class Cluster:
@@ -59,12 +41,13 @@ class Cluster:
         self.tick = 0
         self.on_report: Callable[[Slot, Report], None] = lambda slot, report: None
         self.on_loss: Callable[[Slot], None] = lambda slot: None
-        self._hosts = hosts
+        self._hosts, self._blows = hosts, Blows(hosts, self.fleet, faults)
         self._records, self._budget = bytearray(), record_budget_bytes()
         self._steps: Counter[int] = Counter()
         self._by_name: dict[str, Slot] = {}
         self._version = self._broker_restarts = 0
         self.setup_seconds = 0.0
+        self._restarting: asyncio.Task[None] | None = None
         self._by_hand: deque[Fault] = deque()
         self.fleet.on_report, self.fleet.wanted = self._absorb, self._wanted
         self.fleet.on_silence, hosts.on_exit = self._lose, self._note_exit
@@ -114,22 +97,21 @@ class Cluster:
                 self.faults.inject(
                     Fault(kind="restart", users=[self.world.users[user] for user in slot.users])
                 )
-        while self._by_hand:
-            self.faults.inject(self._by_hand.popleft())
+        self._take_requests()
         self.faults.advance(tick)
         return self._version != self.faults.version
 
     async def enforce(self) -> None:
         while self._version != self.faults.version:
             self._version = self.faults.version
-            await self._lift_blows()
+            await self._blows.lift(self.slots)
             await self._revive_workers()
             lost = Gone(users=self._lost_users())
             for slot, link in self.reachable():
                 self.fleet.order(link, lost)
                 self.fleet.order(link, self._conditions(slot))
             await self.fleet.answered()
-            await self._deal_blows()
+            await self._blows.deal(self.slots)
 
     async def restart_broker_if_due(self) -> None:
         if self._broker_restarts != self.faults.broker_restarts:
@@ -137,6 +119,7 @@ class Cluster:
             await self._hosts.restart_broker()
 
     async def disband(self) -> None:
+        self._take_requests()  # The result then says that they came too late.
         self.fleet.on_silence = self._hosts.on_exit = lambda slot: None
         self.fleet.wanted = lambda slot: False
         for link in list(self.fleet.links.values()):
@@ -160,34 +143,9 @@ class Cluster:
             records, self.tick + 1, self.faults, outstanding, self.fleet.wire, details, self.setup_seconds
         )
 
-    def _blow(self, slot: Slot) -> Cause | None:
-        """What must be done to a worker from outside: its peer's fault, if it has just the one."""
-        outage = self.faults.down.get(slot.users[0]) if len(slot.users) == 1 else None
-        return outage.cause if outage and self._hosts.controls_workers else None
-
-    async def _lift_blows(self) -> None:
-        for cause, undo in _UNDO.items():
-            slots = [
-                slot
-                for slot in self.slots
-                if slot.struck == cause and self._blow(slot) not in (cause, "kill")
-            ]
-            await self._act(undo, slots)
-            for slot in slots:
-                slot.struck = None
-                if slot.link:
-                    slot.link.resting = False
-                    slot.link.line.beat(again=True)
-
-    async def _deal_blows(self) -> None:
-        for cause in ("kill", "pause", "disconnect"):
-            slots = [slot for slot in self.slots if slot.link and cause == self._blow(slot) != slot.struck]
-            for slot in slots:
-                assert slot.link
-                slot.struck, slot.link.resting = cause, True
-                if cause == "kill":
-                    self._bury(slot)
-            await self._act(cause, slots)
+    def _take_requests(self) -> None:
+        while self._by_hand:
+            self.faults.inject(self._by_hand.popleft())
 
     async def _revive_workers(self) -> None:
         def needed(slot: Slot) -> bool:
@@ -199,7 +157,7 @@ class Cluster:
         if ours := [slot for slot in slots if self._hosts.can_start(slot.name)]:
             for slot in ours:
                 slot.exited = False
-            await self._act("start", [slot for slot in ours if not self._newcomer(slot)])
+            await self._blows.act("start", [slot for slot in ours if not self._newcomer(slot)])
             await self._await_workers(lambda: all(slot.exited or self._newcomer(slot) for slot in ours))
         for slot in slots:
             slot.link = self._newcomer(slot)
@@ -215,16 +173,12 @@ class Cluster:
     def _conditions(self, slot: Slot) -> Conditions:
         """Also notes who has lost their memory. A peer about to be killed from outside only stands still."""
         down = {user: outage.cause for user, outage in self.faults.down.items() if user in slot.users}
-        if self._blow(slot) == "kill":
+        if self._blows.due(slot) == "kill":
             down[slot.users[0]] = "pause"
         killed = {user for user, cause in down.items() if cause == "kill"}
         steps = {user: self._steps[user] for user in slot.killed - killed}
         slot.killed = killed
         return Conditions(down=down, steps=steps, **weather(self.faults))
-
-    async def _act(self, action: Action, slots: list[Slot]) -> None:
-        if slots:
-            await self._hosts.act(action, [slot.name for slot in slots])
 
     async def _await_workers(self, condition: Callable[[], bool]) -> bool:
         """Gives up only after a whole timeout in which no worker arrives."""
@@ -270,17 +224,12 @@ class Cluster:
             self._restarting = asyncio.create_task(self.restart_broker_if_due())
         elif slot and slot.link:
             self.fleet.order(slot.link, Finish())  # In case it is only slow.
-            self._bury(slot)
+            slot.bury(self.fleet)
             slot.lost = True
             self.faults.died(slot.users, self.tick)
             self.on_loss(slot)
             for _, link in self.reachable():
                 self.fleet.order(link, Gone(users=self._lost_users()))
-
-    def _bury(self, slot: Slot) -> None:
-        assert slot.link
-        self.fleet.dismiss(slot.link)
-        slot.link, slot.struck, slot.killed = None, None, set(slot.users)
 
     def _lost_users(self) -> list[int]:
         return [user for slot in self.slots if slot.lost for user in slot.users]

@@ -53,6 +53,7 @@ class Fleet:
         self._hosts, self._run, self._timeout, self._monitor = hosts, run, timeout_seconds, monitor
         self._topics = PoolTopics(hosts.pool, account)
         self._dismissed: dict[str, Link] = {}
+        self._written_off: set[str] = set()
         self._traffic: Counter[str] = Counter()
         self._changed = asyncio.Event()
         self._trouble: Exception | None = None
@@ -141,6 +142,10 @@ class Fleet:
         if header.run not in (None, self._run):
             self.links.pop(name, None)  # Another harness on this pool was quicker.
             return
+        if name in self._written_off:
+            self.fail(
+                Halt(f"worker {slot} was taken for dead, but was only slow; raise cluster.timeout_seconds")
+            )
         if link is None:
             if name in self._dismissed or not self.wanted(slot):
                 return
@@ -182,7 +187,7 @@ class Fleet:
             if offline > self._timeout and self._connection.connections:
                 self.fail(Halt(f"the broker at {self._hosts.address} was away for {self._timeout:g} s"))
             unbeaten = 0.0 if unbeaten >= BEAT_SECONDS else unbeaten + _PULSE_SECONDS
-            for link in list(self.links.values()):
+            for name, link in list(self.links.items()):
                 if link.resting or offline:
                     link.left_will, link.silent_seconds = False, 0.0
                     continue
@@ -192,6 +197,7 @@ class Fleet:
                 if link.silent_seconds > (
                     _GRACE_AFTER_WILL_SECONDS if link.left_will else self._silence_limit
                 ):
+                    self._written_off.add(name)
                     self.on_silence(link.slot)
                     self.dismiss(link)
 

@@ -6,8 +6,9 @@ Ticks are only the wall clock here. They say when users find and explore, and wh
 import time
 from collections import defaultdict
 
-from tipoff.cluster.cluster import Cluster, Slot
+from tipoff.cluster.cluster import Cluster
 from tipoff.cluster.fleet import Halt
+from tipoff.cluster.slots import Slot
 from tipoff.pacing.faults import DELAY_MS
 from tipoff.pacing.lockstep import overrun
 from tipoff.pacing.post import Post

@@ -28,7 +28,7 @@ SMALL_CLUSTER = 40
 MAX_LOCAL_PEERS = 25_000
 """Every connection takes one of the 28,000 or so ports that Linux hands out."""
 _SPARE_DESCRIPTORS = 64
-_PROCESS_BYTES = 15_000_000
+_PROCESS_BYTES = 10_000_000
 BROKER = "broker"
 
 

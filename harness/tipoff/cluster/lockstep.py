@@ -3,8 +3,9 @@
 import time
 from collections import defaultdict
 
-from tipoff.cluster.cluster import Cluster, Slot
+from tipoff.cluster.cluster import Cluster
 from tipoff.cluster.fleet import Halt
+from tipoff.cluster.slots import Slot
 from tipoff.pacing.lockstep import Lockstep
 from tipoff_broker.orders import Cue, Expect, Report, Tick
 from tipoff_broker.packets import Ref

@@ -56,11 +56,9 @@ def command(
             overrides |= {f"{table}.kind": "file", f"{table}.path": str(path.absolute())}
     if like_from is not None:
         overrides["tastes.like_from"] = like_from
-    # With both from files, nothing of the built-in scenario applies but the stream.
-    source = {"workload": {"kind": "stream"}} if likes and not scenario else scenario
     # A plug-in that prints must not spoil the JSON.
     with redirect_stdout(sys.stderr), terminal.showing_progress() as progress:
-        loaded = load_scenario(source, overrides | parse_overrides(assignments))
+        loaded = load_scenario(scenario, overrides | parse_overrides(assignments))
         slowly = {"cluster.tick_ms": _WATCHED_TICK_MS} if watch and loaded.cluster.tick_ms is None else None
         running = start(
             loaded,
@@ -71,8 +69,13 @@ def command(
             progress=progress,
             watch=(lambda url: print(f"Watch at {url}", file=sys.stderr)) if watch else None,
         )
+
+        def stop(number: int, frame: object) -> None:
+            running.stop()
+            signal.signal(number, signal.SIG_DFL)  # A second one ends even a plug-in that never returns.
+
         for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: running.stop())
+            signal.signal(number, stop)
         result = running.wait()
     if as_json:
         click.echo(json.dumps(result.summary))

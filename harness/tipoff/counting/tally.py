@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tipoff.arrays import Bools, Ints, pair, run_starts
+from tipoff.arrays import Bools, Ints, among, pair, run_starts
 from tipoff.counting.traffic import Table, Traffic
 from tipoff.world import World
 from tipoff_peer import Kind
@@ -69,11 +69,13 @@ def _count_receipts(tally: Tally, world: World, traffic: Traffic) -> None:
     tally.add("spam", brought, ~liked & (brought.kind != Kind.REPLY))
     tally.add("spam", _polls_of_empty_hands(traffic, len(world.users)))
 
-    found = traffic.explored[traffic.explored.value > 0]
-    first = _earliest(brought[liked] + found)
-    tally.add("delivered", first[first.other >= 0])
+    found, got = traffic.explored[traffic.explored.value > 0], brought[liked]
     if len(world.finds.items):
-        tally.users["wanted"] -= np.bincount(first.user[first.other < 0], minlength=len(world.users))
+        # In a stream an item is a finder's own, even if word of it outruns a find that comes late.
+        got = got[~among(pair(got.user, got.item), np.sort(pair(found.user, found.item)))]
+        tally.users["wanted"] -= np.bincount(found.user, minlength=len(world.users))
+    first = _earliest(got + found)
+    tally.add("delivered", first[first.other >= 0])
 
 
 def _earliest(rows: Table) -> Table:

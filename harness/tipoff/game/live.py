@@ -7,8 +7,9 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
-from tipoff.cluster.cluster import Cluster, Slot
+from tipoff.cluster.cluster import Cluster
 from tipoff.cluster.hosts import Hosts
+from tipoff.cluster.slots import Slot
 from tipoff.game.ending import with_game
 from tipoff.game.match import Match
 from tipoff.game.process import PlannerProcess

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from tipoff.cluster.assignments import weather
-from tipoff.cluster.cluster import Cluster, Slot
+from tipoff.cluster.cluster import Cluster
 from tipoff.cluster.hosts import Action, Hosts
+from tipoff.cluster.slots import Slot
 from tipoff.game.match import Match
 from tipoff.pacing.faults import Faults
 from tipoff.scenario import Fault, ProtocolSection

@@ -34,9 +34,11 @@ class Post(Generic[L]):
     def audience(self, sender: int) -> Sequence[int]:
         neighbours = self._neighbours.get(sender)
         if neighbours is None:
-            neighbours = self._world.seat(sender).neighbours
-            if isinstance(self._world.network, Graph):  # Keeping a list's would expand it into its edges.
-                self._neighbours[sender] = neighbours
+            if not isinstance(network := self._world.network, Graph):
+                return self._world.seat(
+                    sender
+                ).neighbours  # Keeping these would expand a list into its edges.
+            neighbours = self._neighbours[sender] = network.neighbours[sender]
         return neighbours
 
     def tell(self, sender: int, letters: Sequence[L]) -> None:

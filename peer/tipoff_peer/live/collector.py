@@ -60,7 +60,8 @@ class Collector:
                     f"{before} packets never came, such as number {seq} from peer {sender} to peer {user}"
                 )
             self.ask(self._missing)
-            patience = min(1.1 * patience, max(shortest, _PATIENCE_SECONDS))
+            if not any(noise.rate for noise in self._around.conditions.noise):
+                patience = min(1.1 * patience, max(shortest, _PATIENCE_SECONDS))
         if not self._gone:
             return []
         return [(user, Ref(*ref)) for user, ref in absent if not self._ports[user].mailbox.has(ref)]

@@ -13,6 +13,7 @@ from tipoff_peer.game.stage import Stage
 from tipoff_peer.live.journal import Journal, Scene, Step
 from tipoff_peer.live.mailbox import decode
 from tipoff_peer.live.node import Node, Port, Surroundings
+from tipoff_peer.options import arguments
 from tipoff_peer.protocol import Verdict
 from tipoff_peer.seat import Catalogue, Seat
 
@@ -27,6 +28,7 @@ class Crew:
         self._assign, self._around, self._journal, self._stage = assign, around, journal, stage
         self._specs = {spec.user: spec for spec in assign.peers}
         self._protocol = protocols.load(assign.protocol)
+        self._options = arguments(assign.protocol, assign.options)
         self._catalogue = Catalogue(assign.seed, assign.users, assign.items, assign.item_keys, assign.tags)
         self._records = bytearray()
         self._report = Report()
@@ -113,7 +115,7 @@ class Crew:
         circles = [assign.rosters[number] for number in spec.lists] or [spec.neighbours]
         seat = Seat(self._catalogue, user, spec.key, circles)
         taste = dict.fromkeys(spec.likes, Verdict.LIKE) | dict.fromkeys(spec.loves, Verdict.LOVE)
-        agent = Agent(self._protocol, assign.options, seat, taste, assign.goal, self._records)
+        agent = Agent(self._protocol, self._options, seat, taste, assign.goal, self._records)
         game = self._stage.seat(spec) if self._stage else None
         node = self.nodes[user] = Node(spec, agent, self._around, game)
         if reported_steps is not None:

@@ -93,17 +93,16 @@ class Port(Generic[M]):
 
     def _fate(self, topic: str) -> float | None:
         """How long a packet is held up, or None if it is lost."""
-        around, sender, delay_ms = self._around, topics.sender_of(topic), 0.0
+        around, sender = self._around, topics.sender_of(topic)
         if any((sender in side) != (self.user in side) for side in around.conditions.cuts):
             return None
-        for noise in around.conditions.noise:
-            if noise.users is None or sender in noise.users or self.user in noise.users:
-                self._arrivals += 1
-                luck = draws.unit(draws.draw(draws.draw(around.noise_stream, self._spec.key), self._arrivals))
-                if luck < noise.rate:
-                    return None
-                delay_ms += luck * noise.delay_ms
-        return delay_ms / 1000
+        noises = [n for n in around.conditions.noise if n.users is None or {sender, self.user} & n.users]
+        self._arrivals += 1
+        luck = draws.unit(draws.draw(draws.draw(around.noise_stream, self._spec.key), self._arrivals))
+        # A repair takes an ask and a resend. Were both lost at a rate of 0.9, it would need 100 tries.
+        if luck < max((noise.rate for noise in noises), default=0) / (2 if topics.is_ask(topic) else 1):
+            return None
+        return float(luck * sum(noise.delay_ms for noise in noises) / 1000)
 
     def _read(self, topic: str, payload: bytes) -> None:
         if self.connection is None:

@@ -1,13 +1,26 @@
 """One worker's part in one run: carry out orders and, on the free clock, read mail as it comes."""
 
 import asyncio
+import time
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from pathlib import Path
 
 from tipoff_broker.address import Address
 from tipoff_broker.game import Turn
-from tipoff_broker.orders import Assign, Conditions, Expect, Gone, Hold, Order, RawRef, Report, Tick
+from tipoff_broker.orders import (
+    BEAT_SECONDS,
+    Assign,
+    Conditions,
+    Cue,
+    Expect,
+    Gone,
+    Hold,
+    Order,
+    RawRef,
+    Report,
+    Tick,
+)
 from tipoff_broker.packets import Ref
 from tipoff_broker.topics import PeerTopics
 from tipoff_peer import draws
@@ -70,7 +83,7 @@ class Shift:
                 unread = await self._carry_out(order)
                 await self._conclude(done=True, unread=unread)
             elif self._with_mail and not self._holding:
-                self._read_mail()
+                await self._read_mail()
                 await self._conclude(done=False, unread=[])
             else:
                 self._wake.clear()
@@ -85,15 +98,14 @@ class Shift:
                     self._with_mail = {user for user, node in self.crew.nodes.items() if node.mailbox.unread}
             case Tick() if self._assign.free:
                 self._tick = order.tick
-                self._read_mail()
-                for user, _, finds, explore in order.cues:
-                    self.crew.step(user, order.tick, (), finds, explore)
+                await self._step(order.cues)
+                await self._read_mail()
             case Tick():
                 unread = await self._tips.collect(
                     ((user, refs) for user, refs, _, _ in order.cues), self._faulty
                 )
-                for user, refs, finds, explore in order.cues:
-                    self.crew.step(user, order.tick, refs, finds, explore)
+                self._tick = order.tick
+                await self._step(order.cues)
                 return unread
             case Expect() if self._assign.free:
                 self._tips.ask(self._tips.absent(order.owed.items()))
@@ -104,10 +116,19 @@ class Shift:
                     self.crew.play(order)
         return []
 
-    def _read_mail(self) -> None:
-        users, self._with_mail = self._with_mail, set()
-        for user in filter(self.crew.is_up, users):
-            self.crew.step(user, self._tick, self.crew.nodes[user].mailbox.unread, [], False)
+    async def _read_mail(self) -> None:
+        users, self._with_mail, nodes = self._with_mail, set(), self.crew.nodes
+        await self._step(
+            (user, list(nodes[user].mailbox.unread), [], False) for user in filter(self.crew.is_up, users)
+        )
+
+    async def _step(self, cues: Iterable[Cue]) -> None:
+        breath = time.monotonic() + BEAT_SECONDS
+        for user, refs, finds, explore in cues:
+            self.crew.step(user, self._tick, refs, finds, explore)
+            if time.monotonic() > breath:  # A worker that is busy must not seem dead.
+                await asyncio.sleep(0.001)
+                breath = time.monotonic() + BEAT_SECONDS
 
     async def _conclude(self, *, done: bool, unread: list[tuple[int, Ref]]) -> None:
         report = self.crew.report()
