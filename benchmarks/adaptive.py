@@ -15,7 +15,7 @@ from tipoff.report import Chart
 from tipoff.report.markup import tag
 
 ROOT = Path(__file__).parent.parent
-SEED = 101
+SEED = 105
 PLAIN, WHATSUP = "word-of-mouth", "whatsup:WhatsUp"
 FRONTIER: list[tuple[str, str, dict[str, Any]]] = [
     *((PLAIN, PLAIN, {"forward_disliked": chance}) for chance in (0, 0.02, 0.05)),
@@ -69,10 +69,13 @@ def _draw(curves: dict[str, list[Score]]) -> None:
 
 
 def _worlds() -> Iterator[tuple[str, Scenario]]:
+    yield "Clustered: 2,000 users, 6,000 items", clustered(2000, 6000)
     yield "Clustered: 2,000 users, 300 items", clustered(2000, 300)
     yield "No structure, 2% liked: 1,000 users, 2,000 items", unstructured(1000, 2000, 0.02)
     yield "No structure, 10% liked: 1,000 users, 2,000 items", unstructured(1000, 2000, 0.1)
-    yield "No structure, 30% liked: 1,000 users, 300 items", unstructured(1000, 300, 0.3)
+    yield "No structure, 30% liked: 1,000 users, 150 items", unstructured(1000, 150, 0.3)
+    tree_like = {"network": {"users": 500, "beta": 2.1}}
+    yield "No structure, 30% liked: 500 users, β = 2.1, 500 items", unstructured(1, 500, 0.3) | tree_like
     if worlds.DATA.exists():
         yield "Last.fm", lastfm()
         for items in (30, 100, 300):
@@ -81,7 +84,6 @@ def _worlds() -> Iterator[tuple[str, Scenario]]:
         yield "No structure, 10% liked: Last.fm's friends, 300 items", unstructured(1, 300, 0.1) | friends
         yield "FilmTrust", worlds.filmtrust()
         yield "FilmTrust, ratings from 3", worlds.filmtrust(like_from=3)
-    yield "Clustered: 2,000 users, 6,000 items", clustered(2000, 6000)
 
 
 def _against_plain() -> str:

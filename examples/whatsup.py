@@ -68,7 +68,8 @@ class WhatsUp(Protocol):
 
     def pick(self, choices: Sequence[int], occasion: int) -> int:
         """Randomness comes only from draws, so that a run can be repeated."""
-        return choices[draw(self.stream, occasion % 2**32) % len(choices)]
+        bits: int = draw(self.stream, occasion % 2**32)
+        return choices[bits % len(choices)]
 
     def show_profile(self, to: int, kind: Kind) -> None:
         nearest = self.nearest()

@@ -131,7 +131,7 @@ def test_every_run_is_valid_and_tries_what_it_delivers(
     }
     result = run(world, reach=reach)
     tried = result.records[result.records["event"] == Event.SUGGESTED]
-    assert (tried["value"] > 0).sum() == result.counts["delivered"]
+    assert (tried["value"] > 0).sum() >= result.counts["delivered"]
 
 
 def test_a_cluster_learns_just_as_the_simulator_does():

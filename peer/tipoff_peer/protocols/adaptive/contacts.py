@@ -30,8 +30,8 @@ class Contact:
     serial: int = -1
     rate: float = 0.0
     """The share of its own tips that it likes."""
-    branching: float = 0.0
-    """How many of its neighbours pass on an item after it, by its own estimate."""
+    crowd: int = 0
+    """Its degree, or less if it gets few repeats, as a hub among leaves does."""
 
     # As a follower.
     may_tip: bool = False
@@ -62,7 +62,7 @@ class Contacts:
     def __init__(self, peer: Protocol, model: Model[int]) -> None:
         self._peer, self._model = peer, model
         self._serial = 0
-        self._branching = 0.0
+        self._crowd = 0
         self._items = self._repeats = 0
         self._degree = len(peer.seat.neighbours)
         self.opinions: tuple[int, ...] = ()
@@ -85,16 +85,15 @@ class Contacts:
         if data[SERIAL] > contact.serial:
             contact.serial = data[SERIAL]
             contact.limit = data[LIMIT] if contact.may_tip else NOTHING
-            contact.branching, contact.rate, opinions = unpack_about(data[ABOUT])
+            contact.crowd, contact.rate, opinions = unpack_about(data[ABOUT])
             if opinions:
                 contact.opinions = Opinions(data[-opinions:])
         return contact
 
     def count(self, copies: int, fresh: bool) -> None:
-        """An item has come. A hub among leaves gets no repeats, and so claims no branching."""
         self._items += fresh
         self._repeats += copies - fresh
-        self._branching = self._degree * self._model.usual * min(1, 2 * self._repeats / (self._items + 4))
+        self._crowd = round(self._degree * min(1, 2 * self._repeats / (self._items + 4)))
 
     def write(
         self, contact: Contact, kind: Kind, item: int = NO_ITEM, heat: int = 0, body: tuple[int, ...] = ()
@@ -105,7 +104,7 @@ class Contacts:
         news: tuple[int, ...] = ()
         if contact.stated is not self.opinions and (contact.given != NOTHING or kind == Kind.FOLLOW):
             news = contact.stated = self.opinions
-        about = pack_about(self._branching, self._model.proven, len(news))
+        about = pack_about(self._crowd, self._model.proven, len(news))
         self._peer.send(contact.user, kind, item, (self._serial, contact.given, about, heat, *body, *news))
 
     def likeliest(self, contacts: list[Contact]) -> list[Contact]:

@@ -24,11 +24,11 @@ class Friends:
         self._peer, self._model, self._memory = peer, model, memory
         self._contacts = Contacts(peer, model)
         self._shelf = Shelf(peer, self._contacts)
-        self._sources = Sources(self._contacts, model, self._shelf, eagerness)
         self._budget = Budget(model, eagerness)
-        self._askers: dict[int, Card] = {}
+        self._sources = Sources(self._contacts, model, self._shelf, self._budget, eagerness)
+        self._cards: dict[int, Card] = {}
         self._tellers: dict[int, Contact] = {}
-        """Who has asked, and who has sent tips, since the last `settle`."""
+        """Who has sent a card, and who has sent tips, since the last `settle`."""
         self._next_ask = 0
         self._verdicts = 0
         self._next_opinions = 12
@@ -53,10 +53,10 @@ class Friends:
             elif kind == Kind.INTRODUCE:
                 self._meet(data[BODY:])
                 self._budget.disappointed(contact)
-            elif kind == Kind.FOLLOW and len(data) > BODY:
-                self._askers[contact.user] = Card.unpack(data[BODY:])
-            elif kind == Kind.UNFOLLOW and len(data) > BODY:
-                self._shelf.keep(contact.user, Card.unpack(data[BODY:]))
+            elif kind in (Kind.FOLLOW, Kind.UNFOLLOW) and len(data) > BODY:
+                self._cards[contact.user] = Card.unpack(data[BODY:])
+                if kind == Kind.UNFOLLOW:
+                    self._budget.dropped_by(contact)
         return noted
 
     def found(self, item: int) -> None:
@@ -85,13 +85,13 @@ class Friends:
 
     def settle(self) -> None:
         """Answer those who wrote, and ask somebody if the budget allows."""
-        for user, card in self._askers.items():
+        for user, card in self._cards.items():
             known = [liked for liked in map(self._memory.verdicts.get, card.likes) if liked is not None]
             self._model.assume(user, sum(known), len(known))
-            self._shelf.catch_up(self._contacts.meet(user), card, self._budget.hopeful)
+            self._shelf.answer(self._contacts.meet(user), card, self._budget.hopeful)
         for contact in self._tellers.values():
             self._sources.answer(contact)
-        self._askers.clear()
+        self._cards.clear()
         self._tellers.clear()
         if self._budget.asks >= 1 and self._peer.tick >= self._next_ask:
             self._ask()
@@ -129,6 +129,5 @@ class Friends:
         self._next_ask = self._peer.tick + _ASK_EVERY_TICKS
         card = Card(self._shelf.latest, self._memory.summary()).pack()
         # Two at once, since one who has died or has nothing to offer gives no occasion to ask again.
-        for contact in self._sources.most_promising(min(2, int(self._budget.asks)), self._budget.density):
-            self._budget.spend()
-            self._sources.ask(contact, card, self._budget.affords(contact))
+        for contact in self._sources.most_promising(min(2, int(self._budget.asks))):
+            self._sources.ask(contact, card)

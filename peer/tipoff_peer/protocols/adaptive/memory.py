@@ -50,7 +50,8 @@ class Memory:
 @lru_cache(maxsize=8192)
 def fingerprint(item: int) -> tuple[int, int]:
     """The item's two places in a filter of the largest size."""
-    return divmod(mix(item + 1) % _MOST_BITS**2, _MOST_BITS)
+    bits: int = mix(item + 1)
+    return divmod(bits % _MOST_BITS**2, _MOST_BITS)
 
 
 class Seen:

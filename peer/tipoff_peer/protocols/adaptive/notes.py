@@ -34,14 +34,14 @@ MARK = 0xFFFF
 """A user's mark is its number cut to these bits. Two fit in one number."""
 
 
-def pack_about(branching: float, rate: float, opinions: int) -> int:
+def pack_about(crowd: int, rate: float, opinions: int) -> int:
     """Two facts about the sender (see `Contact`), and how many opinions end the message."""
-    return min(int(10 * branching), 0x7FFF) << 16 | int(100 * rate) << 8 | opinions
+    return min(crowd, 0x7FFF) << 16 | int(100 * rate) << 8 | opinions
 
 
 @lru_cache(maxsize=8192)
-def unpack_about(about: int) -> tuple[float, float, int]:
-    return (about >> 16) / 10, (about >> 8 & 0xFF) / 100, about & 0xFF
+def unpack_about(about: int) -> tuple[int, float, int]:
+    return about >> 16, (about >> 8 & 0xFF) / 100, about & 0xFF
 
 
 def pack_marks(marks: Sequence[int]) -> list[int]:

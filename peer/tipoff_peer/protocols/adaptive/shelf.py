@@ -18,6 +18,8 @@ CARD_LIKES = 128
 _MARKS = 32
 _NO_TRAIL = (NOBODY,) * TRAIL
 _BATCH = 32
+_CLOSE_MATCH = 0.6
+"""The share of a card's likes that another must have, to be worth an introduction of its own."""
 _LEADS = 4
 _LEAST_SIMILARITY = 0.09
 _UNANSWERED_PROBES = 4
@@ -92,42 +94,42 @@ class Shelf:
                 self._contacts.write(contact, kind, item, heat + len(users) * 6 // 5, body)
         return len(followers) - len(within)
 
-    def catch_up(self, asker: Contact, card: Card, hopeful: bool) -> None:
-        """Send what the asker has missed, if its taste is like this user's, and name others like it."""
-        likes, seen = set(card.likes), Seen(card.seen)
+    def answer(self, sender: Contact, card: Card, hopeful: bool) -> None:
+        """Send what the card's holder has missed, if it asks for that, and name others of its taste."""
+        likes = set(card.likes)
+        self._cards.pop(sender.user, None)
+        leads = self._leads(sender.user, likes)
+        introductions = tuple(chain.from_iterable(leads))
+        for item in self._missed(sender, likes, Seen(card.seen)) if card.seen else ():
+            liked = self._liked[item]
+            liked.holders.append(sender.user)
+            self._contacts.write(sender, Kind.TIP, item, ~liked.heat, liked.trail + introductions)
+            introductions = ()
+        if introductions and (hopeful or leads[0].liked >= _CLOSE_MATCH * (len(likes) + 1)):
+            self._contacts.write(sender, Kind.INTRODUCE, body=introductions)
+        self._cards[sender.user] = tuple(card.likes)
+        if len(self._cards) > CARDS:
+            del self._cards[next(iter(self._cards))]
+
+    def _missed(self, asker: Contact, likes: set[int], seen: Seen) -> list[int]:
+        """The more likes two users share, the more items. With no evidence either way, a few as a trial."""
         asker.seen = seen
         unseen = [item for item, liked in reversed(self._liked.items()) if liked.places not in seen]
         shared = len(likes & self._liked.keys())
-        similarity = (shared + 0.5) / sqrt((len(self._liked) - len(unseen) + 2) * (len(likes) + 2))
+        # The cosine, over the items that the asker has judged.
+        if (shared + 0.5) / sqrt((len(self._liked) - len(unseen) + 2) * (len(likes) + 2)) < _LEAST_SIMILARITY:
+            return []
         missed = [item for item in unseen if asker.user not in self._liked[item].holders]
         if opinions := asker.opinions:
             margins = {item: opinions.margin(self._tags.get(item, ())) for item in missed}
             missed = sorted((item for item in missed if margins[item] >= 0), key=lambda item: -margins[item])
-        del missed[min(_BATCH, 4 + 5 * shared) if similarity >= _LEAST_SIMILARITY else 0 :]
-
-        leads = self._leads(asker.user, likes)
-        introductions = tuple(chain.from_iterable(leads))
-        for item in missed:
-            liked = self._liked[item]
-            liked.holders.append(asker.user)
-            self._contacts.write(asker, Kind.TIP, item, ~liked.heat, liked.trail + introductions)
-            introductions = ()
-        if introductions and (hopeful or leads[0].liked >= 0.6 * (len(likes) + 1)):
-            self._contacts.write(asker, Kind.INTRODUCE, body=introductions)
-
-        self.keep(asker.user, card)
-
-    def keep(self, user: int, card: Card) -> None:
-        self._cards.pop(user, None)
-        self._cards[user] = tuple(card.likes)
-        if len(self._cards) > CARDS:
-            del self._cards[next(iter(self._cards))]
+        return missed[: min(_BATCH, 4 + 5 * shared)]
 
     def _leads(self, asker: int, likes: set[int]) -> list[Lead]:
         """The holders of the cards most like the asker's, or failing that, any neighbour."""
         matches = []
         for user, card in self._cards.items():
-            if user != asker and (shared := len(likes.intersection(card))):
+            if shared := len(likes.intersection(card)):
                 matches.append((shared / sqrt(len(card) + 2), Lead(user, shared, (shared + len(likes)) // 2)))
         if matches:
             return [lead for _, lead in sorted(matches, reverse=True)[:_LEADS]]

@@ -3,6 +3,7 @@
 from math import exp
 
 from tipoff_peer.protocol import Kind
+from tipoff_peer.protocols.adaptive.budget import Budget
 from tipoff_peer.protocols.adaptive.contacts import LEASE, Contact, Contacts, ranked
 from tipoff_peer.protocols.adaptive.model import Model
 from tipoff_peer.protocols.adaptive.notes import EVERYTHING, HOP, NOTHING, Card
@@ -10,32 +11,35 @@ from tipoff_peer.protocols.adaptive.shelf import Shelf
 
 FOLLOWED = 24
 """The most sources besides the neighbours."""
-_WIDEST, _NARROWEST = 250.0, 1.5
+_WIDEST, _NARROWEST = 230.0, 1.5
 _REPEATS = 0.05
 """The share of repeats among its tips at which a peer's width comes to rest."""
-_FAIR_RATE = 0.12
 _STEP = 0.21
+"""How far one repeat narrows the width, as a logarithm."""
 _STRANGER_WIDTH = 0.1
-_NOVICE_MARGIN = 1.5
-_NOVICE_ASKS = 2.0
+_FAIR_RATE = 0.12
+_NOVICE_MARGIN, _NOVICE_ASKS = 1.5, 2.0
 _WASTE_WORTH_A_MESSAGE = 2.2
 _ASKED_BELOW = 2.5 * HOP
 _NEIGHBOUR_PROMISE = 1.5
+"""A limited neighbour in a dense graph holds back items that are likely to please."""
 _REVIEW_EVERY = 24
 _PATIENCE = 64
+"""The likes after which a silent source counts for half."""
 _LEAST_EXPECTED = 0.08
 
 
 class Sources:
     """The peer's *width*, in hops, is shared out by rank: the k-th best source gets the limit width / k."""
 
-    def __init__(self, contacts: Contacts, model: Model[int], shelf: Shelf, eagerness: float) -> None:
-        self._contacts, self._model, self._shelf = contacts, model, shelf
+    def __init__(
+        self, contacts: Contacts, model: Model[int], shelf: Shelf, budget: Budget, eagerness: float
+    ) -> None:
+        self._contacts, self._model, self._shelf, self._budget = contacts, model, shelf, budget
         self._repeats = _REPEATS * eagerness
         self._width = self._reviewed_width = _WIDEST
         self._since_review = 0
         self.likes = 0
-        self.asks = 0
 
     def heard(self, tips: list[tuple[Contact, int]], fresh: bool) -> None:
         """One item has come unasked from these sources, each with its heat."""
@@ -56,41 +60,37 @@ class Sources:
         """Write to a source that has just sent tips, if that is worth a message."""
         if source.given == NOTHING:
             return
-        if self._misses(source):
+        # Set against what the user, or the source itself, gets from others. Where tastes have no structure
+        # all sources are alike, and few are dropped however seldom they hit.
+        liked, tried = self._model.record(source.user)
+        expected = tried * max(self._model.usual, source.rate - 0.1, _LEAST_EXPECTED)
+        if liked < 0.55 * expected and (expected - liked) ** 2 > 2 * expected:
+            self._budget.divided |= liked <= expected / 5
             self._drop(source)
         elif source.waste >= _WASTE_WORTH_A_MESSAGE or source.unacknowledged >= LEASE // 2:
             self._contacts.write(source, Kind.FOLLOW)
 
-    def most_promising(self, count: int, density: float) -> list[Contact]:
+    def most_promising(self, count: int) -> list[Contact]:
         """Whom to ask for what the user has missed: like-minded peers who do not send much unasked."""
         likes = self.likes
         quiet = [c for c in self._contacts.by_user.values() if c.given < _ASKED_BELOW and c.asked_at != likes]
         promises = self._model.chances([contact.user for contact in quiet])
         for place, contact in enumerate(quiet):
             if contact.neighbour:
-                promises[place] *= 1 + _NEIGHBOUR_PROMISE * density
+                promises[place] *= 1 + _NEIGHBOUR_PROMISE * self._budget.density
             if contact.asked_at is not None:
                 since = likes - contact.asked_at
                 promises[place] *= since / (since + 6) * (0.3 if contact.silent else 1)
         return ranked(quiet, promises)[:count]
 
-    def ask(self, contact: Contact, card: tuple[int, ...], follow: bool) -> None:
-        self.asks += 1
+    def ask(self, contact: Contact, card: tuple[int, ...]) -> None:
+        self._budget.spend()
         contact.asked_at = contact.heard_at = self.likes
-        if follow or contact.given != NOTHING:
+        if contact.given != NOTHING or self._budget.affords(contact):
             contact.wanted = 0
             self._review()
         contact.silent = True
         self._contacts.write(contact, Kind.FOLLOW, body=card)
-
-    def _misses(self, source: Contact) -> bool:
-        """Whether the source falls well short of what the user, or the source itself, gets from others.
-
-        Where tastes have no structure all sources are alike, and few are dropped however seldom they hit.
-        """
-        liked, tried = self._model.record(source.user)
-        expected = tried * max(self._model.usual, source.rate - 0.1, _LEAST_EXPECTED)
-        return liked < 0.55 * expected and (expected - liked) ** 2 > 2 * expected
 
     def _drop(self, source: Contact) -> None:
         """The card lets a hub that is dropped by many introduce them to each other."""
@@ -100,18 +100,23 @@ class Sources:
     def _review(self) -> None:
         self._reviewed_width, self._since_review = self._width, 0
         sources = [contact for contact in self._contacts.by_user.values() if contact.wanted != NOTHING]
-        chances = zip(sources, self._model.chances([source.user for source in sources]), strict=True)
+        chances = list(zip(sources, self._model.chances([source.user for source in sources]), strict=True))
         # A source that has died sinks as the user goes on liking what others send.
         sources = ranked(sources, [chance / (_PATIENCE + self.likes - s.heard_at) for s, chance in chances])
         # Repeats cost a user who likes little the same, and buy it less.
         width = HOP * self._width * min(1, self._model.usual / _FAIR_RATE) ** 2
         # Until catching up has begun to make good what the limits cost, they are kept loose.
-        margin = HOP * _NOVICE_MARGIN * _NOVICE_ASKS / (_NOVICE_ASKS + self.asks)
+        margin = HOP * _NOVICE_MARGIN * _NOVICE_ASKS / (_NOVICE_ASKS + self._budget.spent)
         unlimited = len(sources) if self._width == _WIDEST else 1
         for source in sources[:unlimited]:
             source.wanted = EVERYTHING
         for rank, source in enumerate(sources[unlimited:], unlimited + 1):
             source.wanted = int(width / rank * (source.neighbour or _STRANGER_WIDTH) + margin)
+        if not self._budget.dense:
+            # In a graph that is nearly a tree, one link may be all that feeds a branch.
+            for source, chance in chances:
+                if source.neighbour and (chance > 0.6 or not self._budget.spent):
+                    source.wanted = EVERYTHING
         if len(sources) > FOLLOWED:
             for source in [source for source in sources if not source.neighbour][FOLLOWED:]:
                 self._drop(source)
