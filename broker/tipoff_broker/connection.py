@@ -170,9 +170,19 @@ async def _unless_lost(client: aiomqtt.Client, call: Any) -> Any:
 
 
 def _mend(client: aiomqtt.Client) -> None:
-    """Close two races of aiomqtt 2.5 that show when sockets break often, and spare it some work."""
+    """Mend what goes wrong in aiomqtt 2.5 when sockets break often, and spare it some work."""
     paho, loop = _paho(client), asyncio.get_running_loop()
-    on_disconnect = paho.on_disconnect
+    on_disconnect, read_packet = paho.on_disconnect, paho.loop_read
+
+    def read() -> None:
+        # After a reset uvloop calls the reader one last time. With packets still ahead of the error, reading
+        # just one would leave the client deaf, and sure that it is connected.
+        read_packet()
+        if (sock := paho.socket()) and sock.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR):
+            with contextlib.suppress(OSError):
+                sock.shutdown(socket.SHUT_RDWR)
+            while paho.socket():
+                read_packet()
 
     def write(sock: socket.socket) -> None:
         # aiomqtt starts to watch the descriptor one turn of the loop late. By then it may be closed, or
@@ -187,9 +197,11 @@ def _mend(client: aiomqtt.Client) -> None:
         if not client._connected.done():
             client._connected.set_exception(aiomqtt.MqttError("it closed the connection"))
         on_disconnect(*details)
+        if client._disconnected.done() and not client._disconnected.cancelled():
+            client._disconnected.exception()  # Or asyncio may log it as never retrieved.
 
     paho.on_socket_register_write = lambda _client, _data, sock: loop.call_soon_threadsafe(write, sock)
-    paho.on_disconnect = lose
+    paho.on_disconnect, paho.loop_read = lose, read
     paho.on_publish = None  # Calling it doubles the cost of a publish, and only `deliver` needs it.
     paho.disable_logger()
 
