@@ -2,7 +2,7 @@
 
 import random
 
-from tipoff_peer.protocols.adaptive import Adaptive
+from tipoff_peer.protocols.adaptive.peer import Adaptive
 
 
 class Shuffled(Adaptive):

@@ -64,7 +64,7 @@ def test_a_hub_that_announces_everything_is_silenced(calm, tmp_path):
 
 
 def test_the_dial_trades_reach_for_quiet():
-    world = unstructured(100, 150, 0.2) | {"network": {"users": 100, "min_degree": 6}}
+    world = unstructured(150, 100, 0.15) | {"network": {"users": 150, "min_degree": 10}}
     quiet, usual, far = (score(run(world, reach=reach)) for reach in (0, 0.5, 1))
     assert quiet.recall < usual.recall < far.recall
     assert quiet.messages < usual.messages < far.messages

@@ -8,12 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tipoff
-from benchmarks._adaptive_worlds import clustered, run
+from benchmarks._adaptive_worlds import clustered, run, score
 from tests.core.worlds import tables
 from tipoff_broker.errors import InputError
 from tipoff_peer import Catalogue, Kind, Message, Seat, Verdict
-from tipoff_peer.protocols.adaptive import Adaptive, memory
+from tipoff_peer.protocols.adaptive import memory
 from tipoff_peer.protocols.adaptive.contacts import LEASE
+from tipoff_peer.protocols.adaptive.peer import Adaptive
 from tipoff_peer.records import Event
 
 SMALL = clustered(60, 200, groups=3, tagged=True)
@@ -132,6 +133,17 @@ def test_every_run_is_valid_and_tries_what_it_delivers(
     result = run(world, reach=reach)
     tried = result.records[result.records["event"] == Event.SUGGESTED]
     assert (tried["value"] > 0).sum() >= result.counts["delivered"]
+
+
+def test_strangers_of_one_taste_are_introduced_and_catch_up():
+    result = run(SMALL)
+    sent = result.records[result.records["event"] == Event.SENT]
+    tips = sent[sent["kind"] == Kind.TIP]
+    strangers = tips[~result.network.adjacent(tips["user"], tips["other"])]
+    group = result.by_user["group"]
+    assert {Kind.FOLLOW, Kind.UNFOLLOW, Kind.INTRODUCE} <= set(sent["kind"].tolist())
+    assert (group[strangers["user"]] == group[strangers["other"]]).mean() > 0.7
+    assert score(result).prompt < 0.9
 
 
 def test_a_cluster_learns_just_as_the_simulator_does():

@@ -13,6 +13,7 @@ _UNPROMISING_SHARE = 0.3
 _PER_TIP_SPARED = 0.004
 _PER_NOVICE_TIP = 0.4
 _PER_ENVY = 1.3
+"""Low enough that no answer earns a whole request, so every search ends."""
 _PER_FIND = 6.0
 _MOST = 8.0
 
@@ -92,4 +93,6 @@ class Budget:
 
     def _earn(self, asks: float) -> None:
         if asks > 0:
-            self.asks = min(_MOST, self.asks + asks * self._eagerness)
+            # Finding one's own taste is also the way to quiet, so the dial does not hold that search back.
+            eagerness = max(1, self._eagerness) if self.hopeful else self._eagerness
+            self.asks = min(_MOST, self.asks + asks * eagerness)

@@ -91,6 +91,7 @@ class Contacts:
         return contact
 
     def count(self, copies: int, fresh: bool) -> None:
+        """One item has come in this many copies."""
         self._items += fresh
         self._repeats += copies - fresh
         self._crowd = round(self._degree * min(1, 2 * self._repeats / (self._items + 4)))

@@ -36,7 +36,7 @@ class Sources:
         self, contacts: Contacts, model: Model[int], shelf: Shelf, budget: Budget, eagerness: float
     ) -> None:
         self._contacts, self._model, self._shelf, self._budget = contacts, model, shelf, budget
-        self._repeats = _REPEATS * eagerness
+        self._repeats, self._hop = _REPEATS * eagerness, HOP * eagerness
         self._width = self._reviewed_width = _WIDEST
         self._since_review = 0
         self.likes = 0
@@ -104,9 +104,9 @@ class Sources:
         # A source that has died sinks as the user goes on liking what others send.
         sources = ranked(sources, [chance / (_PATIENCE + self.likes - s.heard_at) for s, chance in chances])
         # Repeats cost a user who likes little the same, and buy it less.
-        width = HOP * self._width * min(1, self._model.usual / _FAIR_RATE) ** 2
+        width = self._hop * self._width * min(1, self._model.usual / _FAIR_RATE) ** 2
         # Until catching up has begun to make good what the limits cost, they are kept loose.
-        margin = HOP * _NOVICE_MARGIN * _NOVICE_ASKS / (_NOVICE_ASKS + self._budget.spent)
+        margin = self._hop * _NOVICE_MARGIN * _NOVICE_ASKS / (_NOVICE_ASKS + self._budget.spent)
         unlimited = len(sources) if self._width == _WIDEST else 1
         for source in sources[:unlimited]:
             source.wanted = EVERYTHING
