@@ -56,6 +56,12 @@ PATH = [("ann", "bo"), ("bo", "cy")]
         "id,user_a,user_b\n1,ann,bo\n2,bo,cy\n",
         "id1,id2\nann,bo\nbo,cy\n",
         "node_1,node_2\nann,bo\nbo,cy\n",
+        "a,b\nann,bo\nbo,cy\n",
+        "name,friend\nann,bo\nbo,cy\n",
+        "Name 1,Name 2\nann,bo\nbo,cy\n",
+        "city_1,city_2\nann,bo\nbo,cy\n",
+        "caller,callee\nann,bo\nbo,cy\n",
+        "manager,since,employee\nann,May,bo\nbo,June,cy\n",
         "u v\nann bo\nbo cy\n",
         "character1,character2,weight\nann,bo,1\nbo,cy,2\n",
         "follower_id,followee_id\nann,bo\nbo,cy\n",
@@ -94,6 +100,8 @@ def test_every_spelling_gives_the_same_graph(file, text):
         ("[a] [b]\n<c> {d}\n", [("<c>", "{d}"), ("[a]", "[b]")]),
         ("user1 user2\nuser3 user4\n", [("user1", "user2"), ("user3", "user4")]),
         ("user_a,user_b\nuser_b,user_c\n", [("user_a", "user_b"), ("user_b", "user_c")]),
+        ("web1 web2\ndb1 db2\ndb1 dns\n", [("db1", "db2"), ("db1", "dns"), ("web1", "web2")]),
+        ("a b\nNA 007\nc 7\n", [("007", "NA"), ("7", "c"), ("a", "b")]),
         ("node1 node2\n", [("node1", "node2")]),
         ("a b\nc d\n", [("a", "b"), ("c", "d")]),
         ("u v\nv w\n", [("u", "v"), ("v", "w")]),
@@ -197,3 +205,13 @@ def test_any_text_is_read_or_refused(tmp_path_factory, pieces):
     else:
         assert "" not in graph.users
         assert ((graph.ends >= 0) & (graph.ends < len(graph.users))).all()
+
+
+@pytest.mark.parametrize("header", ["what,who", "Favourite,Name", "brand,respondent"])
+def test_a_survey_has_a_header_too(file, header):
+    assert rows(read_likes(file(f"{header}\ndune,ann\nup,bo\n"))) == [("ann", "dune"), ("bo", "up")]
+
+
+def test_an_unknown_word_above_many_numbers_is_a_header(file):
+    likes = [(str(user), f"film {user}") for user in range(9)]
+    assert rows(read_likes(file("wer,was\n" + "\n".join(map(",".join, likes))))) == likes

@@ -7,11 +7,13 @@ from statistics import mode
 
 from tipoff.inputs.files import MAX_COLUMNS, Unreadable, within
 from tipoff.inputs.model import Columns, quote
-from tipoff.inputs.names import is_plain, is_telling, is_usual
+from tipoff.inputs.names import are_twins, is_plain, is_telling, is_usual
 from tipoff.inputs.separators import find_separator, is_number, split
 
 _SAMPLE_ROWS = 200
 _TITLE_ROWS = 20
+_CONVINCING_ROWS = 8
+"""One word above this many numbers names their column. Above fewer, it may be an id such as `NA`."""
 _Rows = list[list[str]]
 
 
@@ -121,7 +123,13 @@ def _is_header(row: list[str], below: _Rows, single: bool) -> bool:
     letters = all(len(cell) == 1 for other in [row, *below] for cell in other[:2] if not is_number(cell))
     if (usual > 1 and below and not letters) or any(map(is_telling, cells)):
         return True
-    return len(numeric) >= min(2, len(cells)) or (len(numeric) > 0 and any(map(is_plain, cells)))
+    if len(below) > 1 and len(cells) == 2 and are_twins(*cells):
+        ids = [cell for other in below for cell in other[:2]]
+        # Among ids such as `db1` or `c`, the twins are ids too.
+        if not any(_series(cell) if len(cells[0]) > 1 else len(cell) == 1 for cell in ids):
+            return True
+    convincing = any(map(is_plain, cells)) or (len(below) >= _CONVINCING_ROWS and min(numeric, default=2) < 2)
+    return len(numeric) >= min(2, len(cells)) or (len(numeric) > 0 and convincing)
 
 
 def _fits(row: list[str], below: _Rows) -> bool:

@@ -9,7 +9,7 @@ from tipoff.inputs.model import Columns, quote
 
 _PEOPLE = (
     "user uid u member person customer reviewer rater listener reader viewer visitor finder subscriber "
-    "account profile peer node vertex player student employee login email screen"
+    "account profile peer node vertex player student employee login email screen respondent participant who"
 )
 _THINGS = (
     "item iid i movie film artist track song book isbn product asin sku business article paper story post "
@@ -21,7 +21,7 @@ _USUAL = {
     "target": "target tgt trg dst dest destination to friend followee followed following follows trustee "
     "receiver recipient alter end tail neighbor neighbour contact other v j",
     "user": f"{_PEOPLE} author source from",
-    "item": f"{_THINGS} like liked target to",
+    "item": f"{_THINGS} like liked favourite favorite what target to",
     "rating": "rating rate score stars star overall vote grade weight playcount plays listens count value",
     "group": "group list mailinglist community department dept cluster team club class circle category label",
     "tag": "tag genre topic category keyword label subject",
@@ -30,7 +30,22 @@ _USUAL = {
 _RANKS = {role: {name: rank for rank, name in enumerate(names.split())} for role, names in _USUAL.items()}
 _ASIDES = {"id", "index", "key", "type", "time", "timestamp", "date", "datetime", "day", "month", "year"}
 _ASIDES |= {"created", "createdat", "since", "comment", "note", "review", "unnamed", "row"}
-_KNOWN = _ASIDES.union(*_RANKS.values())
+# These tell a header from a row, but not which role their column plays.
+_VAGUE = {
+    "name",
+    "actor",
+    "character",
+    "protein",
+    "gene",
+    "brand",
+    "restaurant",
+    "course",
+    "repo",
+    "interest",
+}
+_VAGUE |= {"parent", "child", "caller", "callee", "citing", "cited", "left", "right", "first", "second"}
+_VAGUE |= {"whom", "knows", "partner", "manager", "colleague", "coauthor", "mentor", "mentee", "connection"}
+_KNOWN = _ASIDES.union(_VAGUE, *_RANKS.values())
 _NOUNS = "|".join(f"{_PEOPLE} {_THINGS}".split())
 
 
@@ -67,6 +82,12 @@ def is_telling(name: str) -> bool:
     return bool(re.fullmatch(r"(?i:user|user_?name|[a-z _]+[ _]id)|[A-Z]?[a-z]+I[dD]", name[:80])) or (
         name.lower().endswith("id") and is_usual(name)
     )
+
+
+def are_twins(one: str, other: str) -> bool:
+    """Whether they name the two ends of an edge, as `city1` and `city2` or `a` and `b` do."""
+    ends = one[-1:].lower() + other[-1:].lower()
+    return one[:-1] == other[:-1] and ends in (("12",) if one[:-1] else ("ab", "xy"))
 
 
 def is_total(cell: str) -> bool:
@@ -112,7 +133,7 @@ def _by_name(names: Sequence[str], roles: Sequence[str], chosen: dict[str, int])
     # What is left is taken in order only if there is no choice to make.
     missing = [role for role in roles if role not in chosen and role != "rating"]
     free = [at for at, key in enumerate(keys) if key and at not in chosen.values()]
-    unknown = [at for at in free if not is_usual(names[at])]
+    unknown = [at for at in free if not is_usual(names[at]) or {keys[at], stems[at]} & _VAGUE]
     for candidates in (unknown, [at for at in free if at in unknown or keys[at] == "id"]):
         if len(candidates) == len(missing):
             chosen.update(zip(missing, candidates, strict=True))
