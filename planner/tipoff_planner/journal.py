@@ -30,8 +30,11 @@ class Entry(NamedTuple):
 class Journal:
     def __init__(self, path: Path | None, fingerprint: str, secret: bytes, fsync: bool) -> None:
         """`secret` is kept only by a new journal. An old one has its own."""
-        if path is not None and not path.exists():
-            path.touch(mode=0o600)
+        try:
+            if path is not None and not path.exists():
+                path.touch(mode=0o600)
+        except OSError as error:
+            raise InputError(f"can't keep the planner's state in {path}: {error.strerror}") from None
         with contextlib.ExitStack() as undo:
             try:
                 self._db = sqlite3.connect(

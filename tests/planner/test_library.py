@@ -138,6 +138,11 @@ def test_state_is_private_and_belongs_to_one_planner(tmp_path):
         Planner(PLAN, state)
 
 
+def test_a_state_in_a_missing_folder_is_bad_input(tmp_path):
+    with pytest.raises(InputError, match="can't keep the planner's state"):
+        Planner(PLAN, tmp_path / "missing/state")
+
+
 def test_a_file_that_is_no_state_is_left_alone(tmp_path):
     (tmp_path / "notes").write_text("my notes " * 100)
     with pytest.raises(InputError, match="not a database"):
