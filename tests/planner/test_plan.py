@@ -2,6 +2,7 @@
 
 import json
 import statistics
+import tomllib
 from collections import Counter
 
 import networkx as nx
@@ -11,6 +12,7 @@ from tests.needs import ROOT, chromium, cli
 from tipoff.planning.luck import absences, behaviours, losses, rewards
 from tipoff.planning.plan import plan
 from tipoff_broker.errors import InputError
+from tipoff_planner import Mechanism, Rule
 
 EXAMPLE = ROOT / "examples/planner.toml"
 ON_A_PATH = """
@@ -69,17 +71,27 @@ def test_on_average_auto_has_a_fifth_of_the_regret_of_the_papers_best(order):
     assert ours <= papers / 5
 
 
+class Idle(Mechanism):
+    def advise(self, agent, past):
+        return Rule()
+
+
 @pytest.mark.parametrize(
     ("graph", "mechanism", "why"),
     [
         (nx.complete_graph(20), "auto", "Theorem 2.13"),
-        (nx.star_graph(20), "medium", "can't finish on this graph"),
+        (nx.star_graph(20), "medium", "Under medium, exploration can't finish on this graph"),
         (nx.star_graph(20), "none", "Without a planner"),
+        (nx.star_graph(20), "tests.planner.test_plan:Idle", "Idle does not finish exploring."),
     ],
 )
 def test_it_says_why_exploration_does_not_finish(graph, mechanism, why):
-    overrides = {"planner.mechanism": mechanism, "network.kind": "file"}
-    assert why in plan(EXAMPLE, overrides=overrides, graph=graph).summary["obstacle"]
+    assert why in plan(EXAMPLE, overrides={"planner.mechanism": mechanism}, graph=graph).summary["obstacle"]
+
+
+def test_a_graph_in_memory_is_not_saved_as_a_generated_one(tmp_path):
+    plan(EXAMPLE, graph=nx.path_graph(3)).save(tmp_path)
+    assert tomllib.loads((tmp_path / "scenario.toml").read_text())["network"]["kind"] == "file"
 
 
 def test_a_slow_rival_is_left_out_of_the_comparison(monkeypatch, tmp_path):

@@ -58,14 +58,13 @@ def _paragraphs(plan: "Plan") -> list[str]:
 
 
 def _comparison(plan: "Plan") -> str:
-    width = max(map(len, plan.comparison))
-    line = f"{{:<{width}}}  {{:<5}} {{:>10}} {{:>13}} {{:>10}} {{:>10}}  {{}}".format
-    lines = [line("mechanism", "audit", "gap", "regret", "finish", "missed", "hubs")]
-    for name, audit in plan.comparison.items():
-        if audit is None:
-            lines.append(f"{name:<{width}}  too large to audit for comparison")
-            continue
-        hubs = f"{audit.design.hubs:,} (degree > {audit.design.hub_degree})" if audit.design.hubs else "0"
-        figures = (f"{audit.gap:.4g}", f"{audit.regret:,.3f}", f"{audit.finish:,}", f"{audit.missed:.4g}")
-        lines.append(line(name, "pass" if audit.incentive_compatible else "FAIL", *figures, hubs))
-    return "\n".join(lines)
+    from tipoff.planning import findings
+    from tipoff.report.tables import columns_of
+    from tipoff.sweeping.console import aligned
+
+    rows = [
+        {"mechanism": row["mechanism"], "audit": "pass" if row["incentive_compatible"] else "FAIL"}
+        | {key: row[key] for key in ("gap", "regret", "finish", "missed", "hubs", "hub_degree")}
+        for row in plan.summary["comparison"]
+    ]
+    return "\n".join([aligned(columns_of(rows)), *findings.left_out(plan.summary["not_audited"])])

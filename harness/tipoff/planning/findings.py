@@ -1,6 +1,7 @@
 """What an audit means, in sentences. The terminal, the JSON and the page all say these."""
 
 from tipoff_planner import A, Audit, B
+from tipoff_planner.mechanisms import BUILT_IN
 
 
 def visibility(audit: Audit) -> str:
@@ -33,13 +34,16 @@ def obstacle(audit: Audit) -> str | None:
             "Exploration is impossible to finish: everybody sees everybody, and then no incentive-compatible "
             f"mechanism finds the better option in every case (Theorem 2.13). {cost}"
         )
+    if audit.mechanism not in BUILT_IN:  # Why somebody else's mechanism stops is not ours to say.
+        return f"{audit.mechanism} does not finish exploring. {cost}"
     explorers = len(audit.explorers)
     others = len(audit.order) - 1 - explorers
     why = f"the agents run out, with {explorers:,} of them exploring"
     if others > 0:
-        hubs = "are hubs or " if audit.design.hubs else ""
-        why += f"; {others:,} others {hubs}could learn too much from their friends"
-    return f"Exploration can't finish on this graph in this order: {why}. {cost}"
+        hubs = "as hubs or " if audit.design.hubs else ""
+        why += f" and {others:,} passed over, {hubs}because friends' actions would give too much away"
+    # Another mechanism may well finish here, so the graph alone is not to blame.
+    return f"Under {audit.mechanism}, exploration can't finish on this graph in this order: {why}. {cost}"
 
 
 def disobedience(audit: Audit, most: int = 3) -> list[str]:
@@ -47,3 +51,7 @@ def disobedience(audit: Audit, most: int = 3) -> list[str]:
         return []
     agents = "One agent" if audit.tempted == 1 else f"{audit.tempted:,} agents"
     return [f"{agents} would disobey. The worst:", *map(str, audit.violations[:most])]
+
+
+def left_out(mechanisms: list[str]) -> list[str]:
+    return [f"Too large to audit for comparison: {', '.join(mechanisms)}."] if mechanisms else []

@@ -33,7 +33,7 @@ def plan_page(plan: "Plan") -> Page:
     alone = summary["users"] * audit.regrets[0]
     page.headline("Regret", audit.regret, f"without a planner: {number(alone)}")
     page.headline("Finish", audit.finish, "the last position with any regret")
-    page.headline("Gap", audit.gap, "the most to be gained by disobeying", tone=tone)
+    page.headline("Gap", audit.gap, "the largest gain from disobeying × its probability", tone=tone)
     page.headline("Explorers", len(audit.explorers), f"agents who may be first to try {b}")
     if not passed:
         page.text(" ".join(findings.disobedience(audit, 1)), tone="bad")
@@ -48,8 +48,8 @@ def plan_page(plan: "Plan") -> Page:
     page.figure("tried", _tried(rivals), f"The chance that somebody has tried {b}.")
     rows = summary["comparison"]
     page.table("mechanisms", {key.replace("_", " "): [row[key] for row in rows] for key in rows[0]})
-    if summary["not_audited"]:
-        page.text(f"Too large to audit for comparison: {', '.join(summary['not_audited'])}.")
+    for note in findings.left_out(summary["not_audited"]):
+        page.text(note)
 
     page.section("Who explores, and when")
     page.text(findings.visibility(audit))

@@ -101,5 +101,6 @@ def _figures(audit: Audit) -> dict[str, Any]:
 
 def plan(scenario: ScenarioSource, *, overrides: Mapping[str, Any] | None = None, graph: Any = None) -> Plan:
     """Audit the scenario's `[planner]`. `graph`, from networkx or a data frame, stands in for its network."""
-    setting = Setting.of(build_world(load_scenario(scenario, overrides), graph=graph))
+    handed = {} if graph is None else {"network.kind": "file"}
+    setting = Setting.of(build_world(load_scenario(scenario, handed | dict(overrides or {})), graph=graph))
     return Plan(setting, setting.audit())
