@@ -100,6 +100,11 @@ def test_hubs_first_agrees_with_simulation():
     assert found["critical"]["paper"] is None
 
 
+@given(st.lists(st.integers(1, 5000), min_size=1, max_size=30), st.booleans())
+def test_with_no_failure_nobody_is_orphaned(counts, hubs_first):
+    assert Degrees(np.array([0, *counts]), hubs_first).after(0).orphans == 0
+
+
 def test_the_internet_bears_accidents_and_not_attacks():
     file = shared("data/internet-as/as20000102.txt")
     accident, attack = (

@@ -25,7 +25,8 @@ class Degrees:
         """`counts[k]` users have k friends."""
         self._hubs_first = hubs_first
         self._k = np.flatnonzero(counts).astype(float)
-        self._shares: Floats = counts[counts > 0] / counts.sum()
+        self._counts = counts[counts > 0]
+        self._shares: Floats = self._counts / counts.sum()
         self.mean = float(self._k @ self._shares)
         # The chance that a link leads to a user of each degree, who has k − 1 further links.
         self._ends: Floats = self._k * self._shares / (self.mean or 1)
@@ -40,7 +41,7 @@ class Degrees:
     def after(self, p: float) -> Remains:
         alive = self._alive(p)
         survivors = self._shares * alive
-        orphans = survivors @ max(0.0, 1 - self._ends @ alive) ** self._k
+        orphans = survivors @ min(1.0, self._ends @ (1 - alive)) ** self._k
         touching = 1 - (1 - self._link_to_giant(self._ends * alive)) ** self._k
         giant = float(survivors @ touching)
         boundary = float((self._shares - survivors) @ touching)
@@ -50,8 +51,10 @@ class Degrees:
         """The surviving share of each degree."""
         if not self._hubs_first:
             return np.full(len(self._k), 1.0 - p)
-        below = np.cumsum(self._shares) - self._shares
-        return ((1 - p - below) / self._shares).clip(0, 1)
+        # In whole users, since the rounding in a sum of shares would kill a sliver of a hub at p = 0.
+        up_to = np.cumsum(self._counts)
+        alive: Floats = ((1 - p) * up_to[-1] - (up_to - self._counts)) / self._counts
+        return alive.clip(0, 1)
 
     def _branching(self, p: float) -> float:
         return float((self._ends * self._alive(p)) @ self._further)
