@@ -11,13 +11,13 @@ from tipoff.game.checks import Checks
 from tipoff.planning import findings
 from tipoff.planning.luck import BEHAVIOURS
 from tipoff.planning.setting import Setting
+from tipoff.sweeping.repeats import Estimate
 from tipoff_broker.game import ASKS, LETTERS, NOTHING, Behaviour, Played, Word
 from tipoff_broker.topics import PLANNER
 from tipoff_peer.records import EVERYONE
 from tipoff_planner import Audit
 from tipoff_planner.priors import Floats
 
-CONFIDENCE = 0.95
 _MOST_LISTED, _MOST_POINTS = 10, 100
 _MESSAGES = ("questions", "advice", "reports", "actions")
 
@@ -121,11 +121,9 @@ class Ledger:
     def _regret(self) -> dict[str, Any]:
         mean, error, interval = float(self._regrets.mean()), None, None
         if self._rounds > 1:
-            from scipy.special import stdtrit
-
             error = float(self._regrets.std(ddof=1) / np.sqrt(self._rounds))
-            margin = error * float(stdtrit(self._rounds - 1, (1 + CONFIDENCE) / 2))
-            interval = [max(0.0, mean - margin), mean + margin]
+            _, low, high = Estimate.around(mean, error, self._rounds)
+            interval = [low and max(0.0, low), high]
         alone = any(kind["alone"] for kind in self._kinds.values())
         return {
             "measured": mean,

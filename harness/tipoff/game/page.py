@@ -44,7 +44,7 @@ def add_game(page: Page, game: dict[str, Any]) -> None:
 
 def _regret(game: dict[str, Any]) -> Chart:
     curve, ends = game["curve"], game["regret"]["interval"]
-    chart = Chart("position", "regret so far", x_log=True)
+    chart = Chart("position", "regret so far", x_log=game["turns"] > 30)
     chart.line(curve["position"], curve["measured"], "measured")
     chart.line(curve["position"], curve["exact"], "exact, if all come and obey", dashed=True)
     if ends:
