@@ -215,3 +215,15 @@ def test_a_survey_has_a_header_too(file, header):
 def test_an_unknown_word_above_many_numbers_is_a_header(file):
     likes = [(str(user), f"film {user}") for user in range(9)]
     assert rows(read_likes(file("wer,was\n" + "\n".join(map(",".join, likes))))) == likes
+
+
+def test_gaps_do_not_hide_a_column_of_ratings(file):
+    with pytest.raises(InputError, match="line 2: the rating 'n/a' is not a number"):
+        read_likes(file("ann,dune,5\nbo,dune,n/a\ncy,dune,-\n"))
+
+
+def test_a_row_that_denies_a_like_is_never_taken_for_one(file):
+    path = file("user,liked,item\nann,1,dune\nbo,0,dune\n")
+    with pytest.raises(InputError, match=r"line 3: .*like_from"):
+        read_likes(path)
+    assert rows(read_likes(path, like_from=1)) == [("ann", "dune")]

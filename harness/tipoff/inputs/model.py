@@ -7,6 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from tipoff.arrays import pair, run_starts
+
 Source: TypeAlias = Any
 """A path, a data frame (pandas, Polars or Arrow) or, for a graph, a networkx graph."""
 
@@ -43,21 +45,11 @@ class Graph:
     notes: Notes = field(default_factory=dict)
 
 
-def pack(left: Codes, right: Codes) -> NDArray[np.int64]:
-    """One number for each pair, which sorts as the pair does."""
-    keys = left.astype(np.int64)
-    keys <<= 32
-    keys |= right
-    return keys
-
-
 def distinct(left: Codes, right: Codes) -> Codes:
     """The distinct pairs in ascending order, as an array of two columns."""
-    keys = pack(left, right)
+    keys = pair(left, right)
     keys.sort()  # Several times quicker than np.unique, which hashes.
-    first = np.ones(len(keys), bool)
-    first[1:] = keys[1:] != keys[:-1]
-    keys = keys[first]
+    keys = keys[run_starts(keys)]
     pairs = np.empty((len(keys), 2), np.int32)
     np.right_shift(keys, 32, out=pairs[:, 0], casting="unsafe")
     pairs[:, 1] = keys  # The cast keeps the low half.

@@ -22,7 +22,8 @@ _USUAL = {
     "receiver recipient alter end tail neighbor neighbour contact other v j",
     "user": f"{_PEOPLE} author source from",
     "item": f"{_THINGS} like liked favourite favorite what target to",
-    "rating": "rating rate score stars star overall vote grade weight playcount plays listens count value",
+    "rating": "rating rate score stars star overall vote grade weight playcount plays listens count value "
+    "liked like",
     "group": "group list mailinglist community department dept cluster team club class circle category label",
     "tag": "tag genre topic category keyword label subject",
     "number": "outcome value reward payoff rating score",
@@ -88,6 +89,11 @@ def are_twins(one: str, other: str) -> bool:
     """Whether they name the two ends of an edge, as `city1` and `city2` or `a` and `b` do."""
     ends = one[-1:].lower() + other[-1:].lower()
     return one[:-1] == other[:-1] and ends in (("12",) if one[:-1] else ("ab", "xy"))
+
+
+def is_verdict(name: str) -> bool:
+    """Whether a column of this name says outright if a row is a like."""
+    return _key(name) in ("liked", "like")
 
 
 def is_total(cell: str) -> bool:

@@ -13,6 +13,7 @@ from tipoff.inputs.separators import is_number
 from tipoff.inputs.table import Table
 
 _GAPS = "[ '’\u00a0\u202f]"
+_NO_VALUE = {"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none"}
 _SPELLINGS = {
     point: re.compile(
         rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:(?:[{group}]|{_GAPS})\d{{3}})+)(?:[{point}]\d*)?|[{point}]\d+)"
@@ -31,7 +32,7 @@ def _value(text: str, point: str) -> float:
 
 
 def is_mostly_numbers(column: Column) -> bool:
-    fits = np.array([is_number(text) or not text for text in column.labels], bool)
+    fits = np.array([is_number(text) or text.lower() in _NO_VALUE for text in column.labels], bool)
     return bool(fits[column.codes].mean() >= 0.5)
 
 

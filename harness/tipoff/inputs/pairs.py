@@ -5,9 +5,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from tipoff.arrays import pair
 from tipoff.inputs.files import Unreadable, reading
-from tipoff.inputs.model import Codes, Column, Columns, Notes, Pairs, Source, counted, distinct, pack
-from tipoff.inputs.names import is_total
+from tipoff.inputs.model import Codes, Column, Columns, Notes, Pairs, Source, counted, distinct
+from tipoff.inputs.names import is_total, is_verdict
 from tipoff.inputs.numbers import is_mostly_numbers, to_numbers
 from tipoff.inputs.rows import complete, named, open_table, select
 
@@ -46,7 +47,7 @@ def read_finds(source: Source, columns: Columns | None = None) -> Pairs:
     with reading(source):
         rows = _Rows(source, ("user", "item"), columns)
         found = np.column_stack([rows.left.codes[rows.kept], rows.right.codes[rows.kept]])
-        _, first = np.unique(pack(found[:, 0], found[:, 1]), return_index=True)
+        _, first = np.unique(pair(found[:, 0], found[:, 1]), return_index=True)
         return rows.pairs(found[np.sort(first)])
 
 
@@ -105,7 +106,13 @@ class _Rows:
             self.table.notes["columns"] = str(self.table.notes["columns"]).rpartition(", ")[0]
             return None
         column.codes[~self.kept] = -1
-        return to_numbers(self.table, column, "rating", exact=needed)
+        values = to_numbers(self.table, column, "rating", exact=needed)
+        if not needed and is_verdict(self.table.title(self.chosen["rating"])) and (values <= 0).any():
+            raise Unreadable(
+                "this row says that it is no like; set like_from to 1 to leave such rows out",
+                self.table.where(int((values <= 0).argmax())),
+            )
+        return values
 
     def distinct(self, rows: NDArray[np.bool_]) -> Codes:
         return distinct(self.left.codes[rows], self.right.codes[rows])
