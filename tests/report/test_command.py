@@ -6,6 +6,7 @@ import networkx as nx
 import pytest
 from click.testing import CliRunner
 
+import tipoff
 from tests.report.runs import HOSTILE, chain, stream
 from tipoff.cli import main
 
@@ -124,3 +125,39 @@ def test_a_damaged_summary_is_refused(key):
     done = CliRunner().invoke(main, ["report", "a"], catch_exceptions=False)
     assert done.exit_code == 2
     assert "damaged" in done.stderr
+
+
+def test_a_study_gives_the_page_that_it_has():
+    Path("g.txt").write_text("ann bo\nbo cy\ncy ann\ncy dee\n")
+    assert CliRunner().invoke(main, ["resilience", "--graph", "g.txt", "--out", "r"]).exit_code == 0
+    stream(10).save("a")
+    assert report("r")["report"] == Path("r/report.html")
+    assert "only runs can be compared" in CliRunner().invoke(main, ["report", "a", "r"]).stderr
+    Path("r/report.html").unlink()
+    assert "`tipoff resilience` and has lost its page" in CliRunner().invoke(main, ["report", "r"]).stderr
+
+
+def test_a_comparison_says_which_run_had_faults():
+    stream(20).save("a")
+    stream(20, [{"kind": "kill", "fraction": 0.2}], seed=2).save("b")
+    labels = [row["run"] for row in table(report("a", "b")["tables"] / "runs.csv")]
+    assert labels == ["seed 1, faults 0", "seed 2, faults 1"]
+
+
+def test_games_are_compared_by_their_regret():
+    example = Path(__file__).parents[2] / "examples/game.toml"
+    results = [tipoff.run(example, on="sim", overrides={"planner.rounds": rounds}) for rounds in (2, 3)]
+    written = report(*(str(result.save(name)) for name, result in zip("ab", results, strict=True)))
+    rows = table(written["tables"] / "runs.csv")
+    assert [float(row["regret"]) for row in rows] == [
+        r.summary["planner"]["regret"]["measured"] for r in results
+    ]
+    assert "Fewest messages" not in written["report"].read_text(encoding="utf-8")
+    assert [figure.name for figure in written["figures"].iterdir()] == ["regret.svg"]
+
+
+@pytest.mark.parametrize(("engine", "basis"), [("compiled", "ledger"), ("classes", "records")])
+def test_the_page_says_what_the_checks_were_made_on(engine, basis):
+    result = stream(10)
+    result.summary["cluster"]["engine"] = engine
+    assert f"{basis}. A valid run" in (result.save("a") / "report.html").read_text(encoding="utf-8")

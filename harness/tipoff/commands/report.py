@@ -1,6 +1,7 @@
 """`tipoff report`."""
 
 import json
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,9 @@ from tipoff_broker.errors import InputError
 if TYPE_CHECKING:
     from tipoff.report import Page
     from tipoff.result import Result
+
+# These keep too little to draw their page again. By the file that marks its folder, the command of each.
+_STUDIES = {"plan.json": "plan", "resilience.json": "resilience", "claims.json": "reproduce"}
 
 
 @click.command("report")
@@ -28,21 +32,13 @@ def command(
     """Rebuild the page of a stored run or sweep, or compare several runs.
 
     A folder of run folders stands for all of them. Figures go beside the page as SVG, and tables as CSV.
+    Of a plan, a resilience study or a reproduction, it gives the page that is there.
     """
-    from tipoff import run_folder
-
     paths = _runs_in(folders)
-    page, result = _page(paths)
-    if result is None and (graphml or events):
-        raise InputError("--graphml and --events export one run, not a comparison or a sweep")
-    if out is None and len(paths) == 1:
-        folder = paths[0]
+    if stored := _stored_page(paths, as_it_is=not (out or graphml or events)):
+        written = {"report": stored}
     else:
-        folder = run_folder.claim(out, "report-")
-        (folder / "data").rmdir()
-    written = {"report": page.save(folder), "figures": folder / "figures", "tables": folder / "tables"}
-    if result:
-        written |= _export(result, folder, graphml, events)
+        written = _write(paths, out, graphml, events)
     if as_json:
         click.echo(
             json.dumps({"runs": list(map(str, paths)), **{k: str(path) for k, path in written.items()}})
@@ -51,6 +47,33 @@ def command(
         click.echo("\n".join(f"{name:8}{path}" for name, path in written.items()))
     if launch:
         click.launch(written["report"].resolve().as_uri())
+
+
+def _stored_page(paths: list[Path], *, as_it_is: bool) -> Path | None:
+    for path, marker in product(paths, _STUDIES):
+        if (path / marker).is_file():
+            page, origin = path / "report.html", f"{path} was written by `tipoff {_STUDIES[marker]}`"
+            if len(paths) > 1 or not as_it_is:
+                raise InputError(f"{origin}, and only runs can be compared or exported; see {page}")
+            if not page.is_file():
+                raise InputError(f"{origin} and has lost its page; run that command again")
+            return page
+    return None
+
+
+def _write(paths: list[Path], out: Path | None, graphml: bool, events: bool) -> dict[str, Path]:
+    from tipoff import run_folder
+
+    page, result = _page(paths)
+    if result is None and (graphml or events):
+        raise InputError("--graphml and --events export one run, not a comparison or a sweep")
+    if out is None and len(paths) == 1:
+        folder = paths[0]
+    else:
+        folder = run_folder.claim(out, "report-")
+        run_folder.release(folder, keep=True)
+    written = {"report": page.save(folder), "figures": folder / "figures", "tables": folder / "tables"}
+    return written | (_export(result, folder, graphml, events) if result else {})
 
 
 def _runs_in(folders: tuple[Path, ...]) -> list[Path]:
@@ -70,10 +93,12 @@ def _page(paths: list[Path]) -> tuple["Page", "Result | None"]:
     from tipoff.run_folder import load_result
     from tipoff.sweeping import journal
 
-    if len(paths) == 1 and (paths[0] / journal.FILE).is_file():
+    if sweep := next((path for path in paths if (path / journal.FILE).is_file()), None):
         from tipoff.sweeping.study import load_sweep
 
-        return load_sweep(paths[0]).page(), None
+        if len(paths) > 1:
+            raise InputError(f"{sweep} holds a sweep, and only runs can be compared; give it alone")
+        return load_sweep(sweep).page(), None
     named = len({path.name for path in paths}) == len(paths)
     runs = {path.name if named else str(path): load_result(path) for path in paths}
     first = next(iter(runs.values()))

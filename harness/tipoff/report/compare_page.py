@@ -29,20 +29,21 @@ def compare_page(runs: Mapping[str, Result]) -> Page:
     verdicts = Counter(result.verdict for result in runs.values())
     worst = next(verdict for verdict in ("invalid", "unknown", "valid") if verdicts[verdict])
     badge = f"all {worst}" if len(verdicts) == 1 else f"{verdicts[worst]} {worst}"
-    subtitle = f"They differ in {', '.join(settings[0])}." if settings[0] else "They have the same settings."
+    keys = dict.fromkeys("faults" if key.startswith("faults") else key for key in settings[0])
+    subtitle = f"They differ in {', '.join(keys)}." if keys else "They have the same settings."
     page = Page(f"{len(runs):,} runs compared", shortened(subtitle, 300), verdict=badge, tone=TONES[worst])
-    _headlines(page, labelled)
+    figures = {label: _figures(result) for label, result in labelled.items()}
+    # A run that is not valid cannot win, since its counts may be short.
+    _headlines(page, {label: own for label, own in figures.items() if own["verdict"] == "valid"})
 
     page.section("Results")
-    rows = [
-        {"run": label, "verdict": result.verdict}
-        | {name: result.summary[name] for name in ("users", "ticks")}
-        | {name: result.counts[name] for name in _MAIN}
-        | {"satisfied": result.counts["satisfied"] if run_charts.is_search(result) else None}
-        for label, result in labelled.items()
-    ]
-    page.table("runs", columns_of(rows))
-    _over_time(page, dict(list(labelled.items())[: len(COLOURS)]), len(runs))
+    page.table("runs", columns_of([{"run": label, **own} for label, own in figures.items()]))
+    charted = dict(list(labelled.items())[: len(COLOURS)])
+    page.section("Over time")
+    if len(charted) < len(runs):
+        page.text(f"The charts show the first {len(charted)} of the {len(runs):,} runs.")
+    _over_time(page, {label: result for label, result in charted.items() if run_charts.has_tips(result)})
+    _regret(page, {label: r.summary["planner"] for label, r in charted.items() if "planner" in r.summary})
 
     page.section("Settings and other counts")
     rows = [
@@ -52,14 +53,30 @@ def compare_page(runs: Mapping[str, Result]) -> Page:
     others = [
         {"run": label, **{name: n for name, n in result.counts.items() if name not in (*_MAIN, "satisfied")}}
         for label, result in labelled.items()
+        if run_charts.has_tips(result)
     ]
-    page.table("counts", columns_of(others))
+    if others:
+        page.table("counts", columns_of(others))
     return page
+
+
+def _figures(result: Result) -> dict[str, Any]:
+    """The main results, without those that mean nothing for this kind of run."""
+    figures = {name: result.summary[name] for name in ("verdict", "users", "ticks")}
+    if run_charts.has_tips(result):
+        figures |= {name: result.counts[name] for name in _MAIN}
+        figures["satisfied"] = result.counts["satisfied"] if run_charts.is_search(result) else None
+    if game := result.summary.get("planner"):
+        figures["regret"], figures["exact regret"] = game["regret"]["measured"], game["regret"]["exact"]
+        figures["guarantee"] = "held" if game["guarantee"]["holds"] else "void"
+    return figures
 
 
 def _differences(runs: Mapping[str, Result]) -> list[dict[str, Any]]:
     settings = [
-        flattened({**result.summary["scenario"], "on": result.summary["on"]}) for result in runs.values()
+        # The number of faults is there for the labels, which leave out the keys that some runs lack.
+        flattened({**run["scenario"], "on": run["on"]}) | {"faults": len(run["faults"])}
+        for run in (result.summary for result in runs.values())
     ]
     keys = dict.fromkeys(key for own in settings for key in own)
     differing = [key for key in keys if any(own.get(key) != settings[0].get(key) for own in settings)]
@@ -79,17 +96,16 @@ def _setting(key: str, value: object) -> str:
     return str(value) if name in ("kind", "on") else f"{name} {value}"
 
 
-def _headlines(page: Page, runs: Mapping[str, Result]) -> None:
-    """The best of each count. A run that is not valid cannot win, since its counts may be short."""
-    valid = {label: result.counts for label, result in runs.items() if result.verdict == "valid"}
+def _headlines(page: Page, runs: Mapping[str, Mapping[str, Any]]) -> None:
     titles = {
         "samples": "Fewest samples",
         "messages": "Fewest messages",
         "spam": "Least spam",
         "recall": "Best recall",
+        "regret": "Least regret",
     }
     for name, title in titles.items():
-        values = {label: counts[name] for label, counts in valid.items() if counts[name] is not None}
+        values = {label: own[name] for label, own in runs.items() if own.get(name) is not None}
         if values:
             best, *rest = sorted(values, key=values.__getitem__, reverse=name == "recall")
             show = percent if name == "recall" else number
@@ -100,10 +116,17 @@ def _headlines(page: Page, runs: Mapping[str, Result]) -> None:
             page.headline(title, show(values[best]), note)
 
 
-def _over_time(page: Page, runs: Mapping[str, Result], of: int) -> None:
-    page.section("Over time")
-    if len(runs) < of:
-        page.text(f"The charts show the first {len(runs)} of the {of:,} runs.")
+def _regret(page: Page, games: Mapping[str, Any]) -> None:
+    if games:
+        chart = Chart("position", "regret so far")
+        for label, game in games.items():
+            chart.line(game["curve"]["position"], game["curve"]["measured"], label)
+        page.figure("regret", chart, "Averaged over the rounds.")
+
+
+def _over_time(page: Page, runs: Mapping[str, Result]) -> None:
+    if not runs:
+        return
     aims = dict.fromkeys(
         "satisfied" if run_charts.is_search(result) else "delivered" for result in runs.values()
     )

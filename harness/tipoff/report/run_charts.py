@@ -25,6 +25,11 @@ _MOST_POINTS = 150
 _MOST_MARKS = 30
 
 
+def has_tips(result: Result) -> bool:
+    """Whether users passed items on. Without tastes, a run is only the planner's game."""
+    return "tastes" in result.summary["scenario"]
+
+
 def is_search(result: Result) -> bool:
     return bool(result.summary["scenario"]["workload"]["kind"] == "search")
 

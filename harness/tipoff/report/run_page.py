@@ -42,11 +42,15 @@ _MEANINGS = {
     "bytes": "bytes on the wire",
     "resent": "sent again to repair a gap",
 }
+_SOURCES = {
+    "paper": "“Paper” is the published formula, whose assumptions this network may not meet.",
+    "corrected": "“Corrected” is the expectation for this network and these tastes; runs scatter around it.",
+}
 
 
 def run_page(result: Result, *, live: bool = False) -> Page:
     summary, scenario = result.summary, result.summary["scenario"]
-    tips = "tastes" in scenario
+    tips = run_charts.has_tips(result)
     what = (
         f"{scenario['protocol']['kind']}: a {scenario['workload']['kind']}" if tips else "The planner's game"
     )
@@ -75,8 +79,7 @@ def run_page(result: Result, *, live: bool = False) -> Page:
     if tips:
         _counts(page, result)
     if not live:
-        page.section("Checks")
-        page.table("checks", columns_of(summary["checks"]), "A valid run breaks none.")
+        _checks(page, summary)
     _details(page, summary)
     return page
 
@@ -201,20 +204,24 @@ def _counts(page: Page, result: Result) -> None:
     predicted = result.summary["predicted"]
     rows = []
     for name, measured in result.counts.items():
-        row = {"count": name, "measured": measured}
+        # Nobody is "satisfied" in a stream, and a zero would look like a failure.
+        applies = name != "satisfied" or run_charts.is_search(result)
+        row = {"count": name, "measured": measured if applies else None}
         for source, value in predicted.get(name, {}).items():
             ratio = measured / value if value and measured is not None else None
             row |= {source: value, f"measured ÷ {source}": ratio}
         rows.append(row)
     columns = columns_of(rows) | {"meaning": [_MEANINGS.get(name, "") for name in result.counts]}
     page.section("Counts against theory" if predicted else "Counts")
-    caption = (
-        "“Paper” is the published formula, and “corrected” the expectation for this network and these tastes."
-        " One run scatters around an expectation."
-        if predicted
-        else "No formula covers this scenario."
-    )
-    page.table("counts", columns, caption)
+    caption = " ".join(meaning for source, meaning in _SOURCES.items() if source in columns)
+    page.table("counts", columns, caption or "No formula covers this scenario.")
+
+
+def _checks(page: Page, summary: dict[str, Any]) -> None:
+    compiled = summary["cluster"].get("engine") == "compiled"
+    basis = "the compiled engine's ledger" if compiled else "the run's records"
+    page.section("Checks")
+    page.table("checks", columns_of(summary["checks"]), f"Made on {basis}. A valid run breaks none.")
 
 
 def _details(page: Page, summary: dict[str, Any]) -> None:
