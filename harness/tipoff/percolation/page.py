@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from tipoff.percolation import wording
-from tipoff.percolation.wording import Summary, percent
+from tipoff.percolation.wording import Summary
 from tipoff.report import Chart, Page
 from tipoff.report.canvas import BLUE, GREEN, MUTED, ORANGE
+from tipoff.report.markup import percent
 
 _RATE = "failure rate p"
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from tipoff.report import number
+from tipoff.report.markup import percent
 
 Summary = dict[str, Any]
 POOR_FIT = 0.1
@@ -13,12 +14,6 @@ _METHODS = {
     "exact": "Exact, by generating functions",
     "simulated": "Simulated",
 }
-
-
-def percent(share: float | None) -> str:
-    if share is None:
-        return "–"
-    return f"{share:.2%}" if 0 < min(share, 1 - share) < 0.01 else f"{share:.1%}"
 
 
 def trusted(summary: Summary) -> str:

@@ -37,6 +37,9 @@ class Finding:
     figures: dict[str, Chart | Drawing] = field(default_factory=dict)
     """By caption."""
 
+    def __post_init__(self) -> None:
+        assert self.cases, f"{self.name} would hold without having been tried"
+
     @property
     def verdict(self) -> str:
         if all(case.true for case in self.cases):

@@ -168,7 +168,7 @@ def _complete_graph() -> Finding:
         "Theorem 2.13",
         "When all see all, no incentive compatible mechanism is asymptotically optimal.",
         f"Among 40 agents with {_USUAL}, {_passed(list(plans.values()))} mechanisms pass the audit, and"
-        f" those never find a better b with probability {least:.4f} or more. Only the proof covers all"
+        f" each of those misses a better b with probability {least:.4f} or more. Only the proof covers all"
         " mechanisms.",
         [Case(not plan.incentive_compatible or plan.missed > 0) for plan in plans.values()],
         table=[

@@ -13,9 +13,9 @@ from tipoff.percolation.exact import Degrees
 from tipoff.percolation.power_law import PowerLaw, beta0
 from tipoff.percolation.simulation import Trials, simulate, survivors
 from tipoff.percolation.subject import Subject
-from tipoff.percolation.wording import percent
 from tipoff.report import Chart, Drawing
 from tipoff.report.canvas import COLOURS, MUTED
+from tipoff.report.markup import percent
 from tipoff.reproduction.claim import Case, Effort, Finding
 from tipoff.sweeping.repeats import repeat_seed
 from tipoff.world import scale_free
@@ -128,11 +128,11 @@ def _threshold(effort: Effort) -> Finding:
         "Section 4",
         "There is no giant component once β exceeds β₀ = 3.47875.",
         f"β₀ = {beta0():.7f}. Of {users:,} users, the largest component holds "
-        + ", ".join(f"{percent(share)} at β = {beta:g}" for beta, share in giant.items())
+        + ", ".join(f"{share:.2%} at β = {beta:g}" for beta, share in giant.items())
         + ".",
         [
             Case(abs(beta0() - 3.47875) < 1e-5),
-            *(Case(s < 0.01) for beta, s in giant.items() if beta > beta0()),
+            *(Case((share < 0.01) == (beta > beta0())) for beta, share in giant.items()),
         ],
     )
 
