@@ -207,7 +207,7 @@ def test_any_text_is_read_or_refused(tmp_path_factory, pieces):
         assert ((graph.ends >= 0) & (graph.ends < len(graph.users))).all()
 
 
-@pytest.mark.parametrize("header", ["what,who", "Favourite,Name", "brand,respondent"])
+@pytest.mark.parametrize("header", ["what,who", "Favourite,Name", "brand,respondent", "restaurant,name"])
 def test_a_survey_has_a_header_too(file, header):
     assert rows(read_likes(file(f"{header}\ndune,ann\nup,bo\n"))) == [("ann", "dune"), ("bo", "up")]
 
@@ -222,8 +222,9 @@ def test_gaps_do_not_hide_a_column_of_ratings(file):
         read_likes(file("ann,dune,5\nbo,dune,n/a\ncy,dune,-\n"))
 
 
-def test_a_row_that_denies_a_like_is_never_taken_for_one(file):
-    path = file("user,liked,item\nann,1,dune\nbo,0,dune\n")
+@pytest.mark.parametrize(("yes", "no"), [("1", "0"), ("1", "-1"), ("True", "False"), ("yes", "no")])
+def test_a_row_that_denies_a_like_is_never_taken_for_one(file, yes, no):
+    path = file(f"user,liked,item\nann,{yes},dune\nbo,{no},dune\n")
     with pytest.raises(InputError, match=r"line 3: .*like_from"):
         read_likes(path)
     assert rows(read_likes(path, like_from=1)) == [("ann", "dune")]

@@ -140,6 +140,8 @@ def _by_name(names: Sequence[str], roles: Sequence[str], chosen: dict[str, int])
     missing = [role for role in roles if role not in chosen and role != "rating"]
     free = [at for at, key in enumerate(keys) if key and at not in chosen.values()]
     unknown = [at for at in free if not is_usual(names[at]) or {keys[at], stems[at]} & _VAGUE]
+    if "user" in missing:
+        unknown.sort(key=lambda at: keys[at] != "name")  # Beside `restaurant`, the name is the user's.
     for candidates in (unknown, [at for at in free if at in unknown or keys[at] == "id"]):
         if len(candidates) == len(missing):
             chosen.update(zip(missing, candidates, strict=True))

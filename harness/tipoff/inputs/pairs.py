@@ -12,6 +12,8 @@ from tipoff.inputs.names import is_total, is_verdict
 from tipoff.inputs.numbers import is_mostly_numbers, to_numbers
 from tipoff.inputs.rows import complete, named, open_table, select
 
+_ANSWERS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+
 
 def read_likes(source: Source, columns: Columns | None = None, like_from: float | None = None) -> Pairs:
     """(user, item) pairs: every row, or those rated `like_from` or more.
@@ -106,8 +108,10 @@ class _Rows:
             self.table.notes["columns"] = str(self.table.notes["columns"]).rpartition(", ")[0]
             return None
         column.codes[~self.kept] = -1
+        if verdict := is_verdict(self.table.title(self.chosen["rating"])):
+            column = Column([_ANSWERS.get(text.lower(), text) for text in column.labels], column.codes)
         values = to_numbers(self.table, column, "rating", exact=needed)
-        if not needed and is_verdict(self.table.title(self.chosen["rating"])) and (values <= 0).any():
+        if verdict and not needed and (values <= 0).any():
             raise Unreadable(
                 "this row says that it is no like; set like_from to 1 to leave such rows out",
                 self.table.where(int((values <= 0).argmax())),
