@@ -19,6 +19,8 @@ from tipoff.result import Result
 _COSTS = ("samples", "messages", "spam")
 _MAIN = (*_COSTS, "delivered", "recall")
 _LONGEST_LABEL = 40
+_MOST_KEYS = 5
+"""With more differences, the subtitle names only their tables."""
 
 
 def compare_page(runs: Mapping[str, Result]) -> Page:
@@ -29,9 +31,11 @@ def compare_page(runs: Mapping[str, Result]) -> Page:
     verdicts = Counter(result.verdict for result in runs.values())
     worst = next(verdict for verdict in ("invalid", "unknown", "valid") if verdicts[verdict])
     badge = f"all {worst}" if len(verdicts) == 1 else f"{verdicts[worst]} {worst}"
-    keys = dict.fromkeys("faults" if key.startswith("faults") else key for key in settings[0])
+    keys = list(settings[0])
+    if len(keys) > _MOST_KEYS:
+        keys = list(dict.fromkeys(key.partition(".")[0] for key in keys))
     subtitle = f"They differ in {', '.join(keys)}." if keys else "They have the same settings."
-    page = Page(f"{len(runs):,} runs compared", shortened(subtitle, 300), verdict=badge, tone=TONES[worst])
+    page = Page(f"{len(runs):,} runs compared", subtitle, verdict=badge, tone=TONES[worst])
     figures = {label: _figures(result) for label, result in labelled.items()}
     # A run that is not valid cannot win, since its counts may be short.
     _headlines(page, {label: own for label, own in figures.items() if own["verdict"] == "valid"})
