@@ -99,12 +99,12 @@ def _against_plain() -> str:
 
 
 def _recovery() -> str:
-    calm = clustered(300, 2000, groups=5) | {"seed": SEED}
+    calm = clustered(300, 1200, groups=5) | {"seed": SEED}
     with tempfile.TemporaryDirectory() as folder:
         cases = {
             "Nothing": calm,
             "30% of the peers are killed": calm
-            | {"faults": [{"kind": "kill", "at_tick": 1000, "fraction": 0.3}]},
+            | {"faults": [{"kind": "kill", "at_tick": 600, "fraction": 0.3}]},
             "The largest hub starts to announce everything": worlds.with_loud_hub(calm, Path(folder)),
         }
         rows = [[label, *(f"{x:.3f}" for x in worlds.last_quarter(case))] for label, case in cases.items()]
