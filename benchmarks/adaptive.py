@@ -15,7 +15,7 @@ from tipoff.report import Chart
 from tipoff.report.markup import tag
 
 ROOT = Path(__file__).parent.parent
-SEED = 105
+SEED = 107
 PLAIN, WHATSUP = "word-of-mouth", "whatsup:WhatsUp"
 FRONTIER: list[tuple[str, str, dict[str, Any]]] = [
     *((PLAIN, PLAIN, {"forward_disliked": chance}) for chance in (0, 0.02, 0.05)),
