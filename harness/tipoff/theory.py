@@ -13,7 +13,8 @@ from tipoff.scenario import GroupTastes, Search, Stream
 from tipoff.world import Graph, Lists, World
 from tipoff.world.reach import allowed_recall
 
-_MAX_REACH_WORK = 2 * 10**8
+_MAX_REACH_WORK = 4 * 10**7
+"""Items × (users + edges). Beyond it the prediction would cost more than the simulation."""
 
 
 @dataclass(frozen=True)

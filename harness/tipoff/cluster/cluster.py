@@ -155,9 +155,9 @@ class Cluster:
 
         slots = [slot for slot in self.slots if not slot.link and needed(slot)]
         if ours := [slot for slot in slots if self._hosts.can_start(slot.name)]:
-            for slot in ours:
-                slot.exited = False
             await self._blows.act("start", [slot for slot in ours if not self._newcomer(slot)])
+            for slot in ours:  # Only now: word of the last death may have come while it was being started.
+                slot.exited = False
             await self._await_workers(lambda: all(slot.exited or self._newcomer(slot) for slot in ours))
         for slot in slots:
             slot.link = self._newcomer(slot)
