@@ -13,6 +13,7 @@ from tipoff.world import Graph, World
 
 SIZES = {10**4: (1000, 20), 10**5: (400, 3), 10**6: (200, 1)}
 """By users: the items, and how many of them the three slow rivals run. CyNetDiff runs a fifth."""
+TRIES = 3
 
 
 def _reached(world: World) -> int:
@@ -22,8 +23,8 @@ def _reached(world: World) -> int:
     return int(tally.ticks["delivered"].sum()) + FINDERS * len(world.finds.released)
 
 
-def _rival_seconds(cascade: _rivals.Cascade, world: World, items: list[Item]) -> float:
-    seconds, reached = timed(lambda: sum(cascade(*item) for item in items))
+def _rival_seconds(cascade: _rivals.Cascade, world: World, items: list[Item], tries: int) -> float:
+    seconds, reached = min(timed(lambda: sum(cascade(*item) for item in items)) for _ in range(tries))
     same_items = replace(world, listed_finds=world.finds.of(world.finds.released[: len(items)]))
     assert reached == _reached(same_items), "the rival ran a different cascade"
     return seconds / len(items)
@@ -33,14 +34,14 @@ def _rows(users: int, count: int, few: int) -> list[list[str]]:
     worlds = {share: stream(users, share, count) for share in (0.1, 0.5)}
     graph, slow_graph = worlds[0.1].network, networkx_graph(worlds[0.1])
     assert isinstance(graph, Graph)
-    rivals = [(_rivals.cynetdiff(graph), count // 5)]
-    rivals += [(build(slow_graph), few) for build in (_rivals.eon, _rivals.ndlib, _rivals.mesa)]
+    rivals = [(_rivals.cynetdiff(graph), count // 5, TRIES), (_rivals.eon(slow_graph), few, TRIES)]
+    rivals += [(build(slow_graph), few, 1) for build in (_rivals.ndlib, _rivals.mesa)]
     rows = []
     for share, world in worlds.items():
         items = items_of(world)
-        seconds, reached = timed(_reached, world)
+        seconds, reached = min(timed(_reached, world) for _ in range(TRIES))
         ours = seconds / count
-        theirs = [_rival_seconds(cascade, world, items[:taken]) for cascade, taken in rivals]
+        theirs = [_rival_seconds(cascade, world, items[:taken], tries) for cascade, taken, tries in rivals]
         cells = [f"{_figure(1000 * seconds)} ({_figure(seconds / ours)}×)" for seconds in theirs]
         rows.append([f"{users:,}", f"{share:.0%}", f"{reached // count:,}", _figure(1000 * ours), *cells])
     return rows

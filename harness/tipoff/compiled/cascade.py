@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tipoff.arrays import Array
 from tipoff.compiled import ledger as column
 from tipoff.compiled.jit import inlined, kernel
-from tipoff.compiled.likes import LANES, Likes, mark_likers
+from tipoff.compiled.likes import LANES, Likes, count_marks, mark_likers
 from tipoff.compiled.machine import add_shared, prefetch
 from tipoff_peer import rules
 
@@ -82,7 +82,7 @@ def run_items(
         lane, tick, key = turn % LANES, ticks[turn], likes.item_keys[items[turn]]
         in_hand = items[turn - lane : turn - lane + LANES]
         if not lane:
-            mark_likers(likes, in_hand, desk.cells, desk.wanted, True)
+            mark_likers(likes, in_hand, desk.cells)
         like, own = 1 << lane, finders[bounds[turn] : bounds[turn + 1]]
         first, tellers, listeners = 0, _find(spread, desk, own, like, tick), 0
         last_tick = max(last_tick, tick)
@@ -97,7 +97,7 @@ def run_items(
         for user in own:
             desk.cells[user] &= _LIKES
         if lane == len(in_hand) - 1:
-            mark_likers(likes, in_hand, desk.cells, desk.wanted, False)
+            count_marks(likes, in_hand, desk.cells, desk.wanted)
     return last_tick, tried_twice, told_twice
 
 

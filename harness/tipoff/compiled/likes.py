@@ -64,48 +64,69 @@ def verdict_of(likes: Likes, user: int, item: int) -> int:
 @inlined
 def _sweeps(likes: Likes, item: int) -> bool:
     """Whether to toss every user's coin, which vectorises, and not only those of the group's members."""
+    first, last = _candidates(likes, item)
+    many = likes.outside > 0 or 8 * (last - first) > len(likes.streams)
+    return bool(many and likes.item_group[item] != NO_GROUP)
+
+
+@inlined
+def _candidates(likes: Likes, item: int) -> tuple[int, int]:
+    """Where those who may like an item stand: in `members` if it has a group, and else in `listed`."""
     group = likes.item_group[item]
-    if group == NO_GROUP:
-        return False
-    members = likes.member_starts[group + 1] - likes.member_starts[group]
-    return bool(likes.outside > 0 or 8 * members > len(likes.streams))
+    starts, row = (likes.listed_starts, item) if group == NO_GROUP else (likes.member_starts, group)
+    return starts[row], starts[row + 1]
 
 
 @kernel
-def mark_likers(likes: Likes, items: Array, cells: Array, wanted: Array, on: bool) -> None:
-    """Set bit n in the cell of each liker of item n, and add to its `wanted`; or clear the bits again."""
+def mark_likers(likes: Likes, items: Array, cells: Array) -> None:
+    """Set bit n in the cell of each liker of item n."""
     swept = 0
     for lane in range(len(items)):
         item = items[lane]
-        swept |= _sweeps(likes, item) << lane
         group, key = likes.item_group[item], likes.item_keys[item]
-        if group == NO_GROUP:
-            users = likes.listed[likes.listed_starts[item] : likes.listed_starts[item + 1]]
-        elif not swept >> lane:
-            users = likes.members[likes.member_starts[group] : likes.member_starts[group + 1]]
+        first, last = _candidates(likes, item)
+        if _sweeps(likes, item):
+            swept |= 1 << lane
+        elif group == NO_GROUP:
+            for user in likes.listed[first:last]:
+                cells[user] |= 1 << lane
         else:
-            continue
-        for user in users:
-            liked = on and (group == NO_GROUP or _by_rule(likes, user, group, key) > 0)
-            cells[user] = cells[user] * on | liked << lane
-            wanted[user] += liked
+            for user in likes.members[first:last]:
+                cells[user] |= (_by_rule(likes, user, group, key) > 0) << lane
+    inside, outside = likes.inside, likes.outside
     for first in range(0, len(cells) if swept else 0, _BLOCK_USERS):
         block = slice(first, first + _BLOCK_USERS)
-        streams, groups, own_cells, own_wanted = (
-            likes.streams[block],
-            likes.user_group[block],
-            cells[block],
-            wanted[block],
-        )
-        if not on:
-            for user in range(len(own_cells)):
-                own_cells[user] = 0
-            continue
+        streams, groups, own_cells = likes.streams[block], likes.user_group[block], cells[block]
         for lane in range(len(items)):
             group, key = likes.item_group[items[lane]], likes.item_keys[items[lane]]
             for user in range(len(own_cells) if swept >> lane & 1 else 0):
-                liked = (
-                    coin_verdict(streams[user], key, groups[user] == group, likes.inside, likes.outside) > 0
-                )
-                own_cells[user] |= liked << lane
-                own_wanted[user] += liked
+                own_cells[user] |= (
+                    coin_verdict(streams[user], key, groups[user] == group, inside, outside) > 0
+                ) << lane
+
+
+@kernel
+def count_marks(likes: Likes, items: Array, cells: Array, wanted: Array) -> None:
+    """Move what `mark_likers` set into `wanted`, and leave the cells empty."""
+    visits = 0
+    for item in items:
+        first, last = _candidates(likes, item)
+        visits += len(cells) if _sweeps(likes, item) else last - first
+    if 8 * visits > len(cells):  # Going through everybody vectorises.
+        for user in range(len(cells)):
+            wanted[user] += _bits(cells[user])
+            cells[user] = 0
+        return
+    for item in items:
+        first, last = _candidates(likes, item)
+        for user in (likes.listed if likes.item_group[item] == NO_GROUP else likes.members)[first:last]:
+            wanted[user] += _bits(cells[user])
+            cells[user] = 0
+
+
+@inlined
+def _bits(cell: int) -> int:
+    """How many of the eight lanes are set."""
+    pairs = (cell & 0x55) + (cell >> 1 & 0x55)
+    fours = (pairs & 0x33) + (pairs >> 2 & 0x33)
+    return (fours & 0xF) + (fours >> 4)

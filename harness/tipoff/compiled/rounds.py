@@ -11,7 +11,7 @@ from tipoff.compiled import ledger as column
 from tipoff.compiled import shard as register
 from tipoff.compiled.clock import INBOX, ticker
 from tipoff.compiled.ledger import COLUMNS, Ledger
-from tipoff.compiled.likes import LANES, Likes, mark_likers
+from tipoff.compiled.likes import LANES, Likes, count_marks, mark_likers
 from tipoff.compiled.marks import Marks, has_room
 from tipoff.compiled.setting import NEVER, Setting
 from tipoff.compiled.shard import ITEM, RECIPIENT, SENDER, Shard, Town
@@ -141,7 +141,8 @@ class Rounds:
         def likers(items: Array) -> Array:
             cells, wanted = np.zeros((2, len(world.users)), np.int32)
             for first in range(0, len(items), LANES):
-                mark_likers(likes, items[first : first + LANES], cells, wanted, True)
+                mark_likers(likes, items[first : first + LANES], cells)
+                count_marks(likes, items[first : first + LANES], cells, wanted)
             return wanted
 
         for wanted in pool.map(likers, np.array_split(released, self._setting.threads)):
