@@ -102,12 +102,22 @@ async def serve(folder: Path, port: int, on_url: Callable[[str], None], say: Cal
             body_bytes=64_000,
             closing_seconds=0.1,
         ) as url:
-            work = asyncio.gather(Exchange(synced).stay(report), _keep_sampling(sampled))
+            work = [
+                asyncio.create_task(job) for job in (Exchange(synced).stay(report), _keep_sampling(sampled))
+            ]
+            stopped = asyncio.Event()
             for number in (signal.SIGINT, signal.SIGTERM):
-                asyncio.get_running_loop().add_signal_handler(number, work.cancel)
+                asyncio.get_running_loop().add_signal_handler(number, stopped.set)
+            for task in work:
+                task.add_done_callback(lambda _: stopped.set())
             on_url(url)
-            with suppress(asyncio.CancelledError):
-                await work
+            await stopped.wait()
+            for task in work:
+                task.cancel()
+            # Each is waited for: a connection that is still being made has to be closed before the loop is.
+            for ending in await asyncio.gather(*work, return_exceptions=True):
+                if isinstance(ending, Exception):
+                    raise ending
 
 
 async def _keep_sampling(home: Home) -> None:
