@@ -34,7 +34,7 @@ def summarise(world: World, outcome: Outcome, tally: Tally, checks: list[Check],
     counts |= {"recall": survivors["recall"], **{name: outcome.wire.get(name, 0) for name in WIRE_COUNTS}}
     predictions = {} if outcome.faults.hits else predict(world)
     game = outcome.game
-    checks = checks + game.checks if game else checks
+    checks = (checks if world.scenario.tastes else []) + (game.checks if game else [])
     schedules = game.faults if game else [(outcome.faults, outcome.ticks)]
     summary = {
         "format": FORMAT,

@@ -1,4 +1,8 @@
-"""Reads graphs, likes, groups, tags and finds from files, data frames and networkx graphs."""
+"""Reads graphs, likes, groups, tags and finds from files, data frames and networkx graphs.
+
+In these modules every possessive group of a pattern ends in `|(?!)`, which matches nothing. Without it, Python
+before 3.11.5 (as in Debian 12) keeps the characters that the group's last, failed try went over.
+"""
 
 from tipoff.inputs.graphs import read_graph
 from tipoff.inputs.model import Column, Graph, Pairs, Source

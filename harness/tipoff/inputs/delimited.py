@@ -20,7 +20,7 @@ from tipoff.inputs.model import Columns, Notes, counted, quote
 from tipoff.inputs.separators import SEPARATORS, is_number
 from tipoff.inputs.table import Table
 
-_QUOTED = rb'"(?:[^"]++|"")*+"'
+_QUOTED = rb'"(?:[^"]++|""|(?!))*+"'
 _SPARE_CELLS = 10_000_000
 _UNIT = b"\x1f"
 """Stands in for `::`, since Arrow takes separators of one character."""
@@ -88,7 +88,7 @@ def _span(pattern: bytes, data: bytes) -> int:
 
 def _opening(data: bytes) -> list[str]:
     """The leading comments and some lines after them."""
-    comments = _span(rb"(?:[ \t]*+(?:[#%].*)?\n)*+", data[: 10 * MAX_LINE_BYTES])
+    comments = _span(rb"(?:[ \t]*+(?:[#%].*)?\n|(?!))*+", data[: 10 * MAX_LINE_BYTES])
     return data[: data.find(b"\n", comments + 16384) + 1 or None].decode().split("\n")
 
 
@@ -146,7 +146,7 @@ def _is_quoted(body: bytes, separator: bytes, layout: Layout) -> bool:
     if b'"' not in body:
         return False
     inner = rb"[^\n" + re.escape(separator) + rb"]"
-    sound = _span(rb'(?:[^"]++|(?<=%b)"|%b(?!%b))*+' % (inner, _QUOTED, inner), body)
+    sound = _span(rb'(?:[^"]++|(?<=%b)"|%b(?!%b)|(?!))*+' % (inner, _QUOTED, inner), body)
     if sound < len(body) and separator in b",;":
         raise Unreadable("a quote opens a field and does not close it", line_at(body, sound, layout.start))
     return sound == len(body)

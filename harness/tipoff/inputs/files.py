@@ -36,9 +36,9 @@ _OPENINGS = {
     "Parquet": rb"PAR1[\x00-\x1f]",
     "XML": rb"\s*<(?:\?xml|!--|!DOCTYPE|(?:graphml|gexf)[\s/>])",
     "Matrix Market": rb"(?i)\s*%+ ?MatrixMarket",
-    "Pajek": rb"(?i)(?:\s|%[^\r\n]*+)*+\*(?:vertices|network)\b",
-    "GML": rb"(?:\s|#[^\r\n]*+|(?:Creator|Version)\s[^\r\n\[]*+)*+graph\s*\[",
-    "JSON": rb'\s*(?:\{\s*(?:"(?:[^"\\]|\\.)*+"\s*:|\}\s*$)|\[\s*(?:[\[{]|[-+.,\deE\s]*+(?:\]\s*)?$))',
+    "Pajek": rb"(?i)(?:\s|%[^\r\n]*+|(?!))*+\*(?:vertices|network)\b",
+    "GML": rb"(?:\s|#[^\r\n]*+|(?:Creator|Version)\s[^\r\n\[]*+|(?!))*+graph\s*\[",
+    "JSON": rb'\s*(?:\{\s*(?:"(?:[^"\\]|\\.|(?!))*+"\s*:|\}\s*$)|\[\s*(?:[\[{]|[-+.,\deE\s]*+(?:\]\s*)?$))',
 }
 _SUFFIXES = {
     ".parquet": "Parquet",

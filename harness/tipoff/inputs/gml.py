@@ -7,7 +7,7 @@ from tipoff.inputs.drawn import Drawing
 from tipoff.inputs.files import MAX_DEPTH, Unreadable, decode, within
 from tipoff.inputs.model import Graph, quote
 
-_ENTRY = re.compile(r'(?:\s|#.*+)*+(?:(\w++)\s*+(?:(\[)|"([^"]*+)"|([^\s\[\]"]++))|(\])|(\S++)|\Z)')
+_ENTRY = re.compile(r'(?:\s|#.*+|(?!))*+(?:(\w++)\s*+(?:(\[)|"([^"]*+)"|([^\s\[\]"]++))|(\])|(\S++)|\Z)')
 _ENTITY = re.compile(r"&#?\w{1,30};")
 
 

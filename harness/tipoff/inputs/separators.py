@@ -19,7 +19,7 @@ SEPARATORS = {
 """Of two that fit equally well, the earlier wins: it is less likely to be part of a value."""
 
 _NUMBER = re.compile(r"[-+]?(?:\d[\d.,]*+|\.\d++)(?:[eE][-+]?\d+)?")
-_LAST_OF_THREE = re.compile(r"\s*+(?:[^\s,]++\s++){2,}+-?\d++,\d++\s*")
+_LAST_OF_THREE = re.compile(r"\s*+(?:[^\s,]++\s++|(?!)){2,}+-?\d++,\d++\s*")
 
 
 def is_number(cell: str) -> bool:
@@ -38,7 +38,7 @@ def find_separator(sample: Sequence[str], *, single: bool) -> str:
     """`single` says that one column is enough, as in a list of numbers."""
     if single and _is_one_column(sample):
         return "\t"
-    sample = [re.sub(r'(?<![^\s,;|])"(?:[^"]|"")*+"(?![^\s,;|])', _unmarked, line) for line in sample]
+    sample = [re.sub(r'(?<![^\s,;|])"(?:[^"]|""|(?!))*+"(?![^\s,;|])', _unmarked, line) for line in sample]
     # The comma in `ann dune 4,5` separates nothing.
     sample = [line.replace(",", ".") if _LAST_OF_THREE.fullmatch(line) else line for line in sample]
     splits = {mark: [split(line, mark) for line in sample] for mark in SEPARATORS}
