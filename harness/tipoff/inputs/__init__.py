@@ -1,6 +1,6 @@
 """Reads graphs, likes, groups, tags and finds from files, data frames and networkx graphs.
 
-In these modules every possessive group of a pattern ends in `|(?!)`, which matches nothing. Without it, Python
+Here every possessive group of a pattern ends in `|(?!)`, which matches nothing. Without it, Python
 before 3.11.5 (as in Debian 12) keeps the characters that the group's last, failed try went over.
 """
 
