@@ -38,7 +38,7 @@ class Journal:
         with contextlib.ExitStack() as undo:
             try:
                 self._db = sqlite3.connect(
-                    path or ":memory:", 1, isolation_level=None, check_same_thread=False
+                    path or ":memory:", timeout=1, isolation_level=None, check_same_thread=False
                 )
                 undo.callback(self._db.close)
                 version, made_for, self.secret = self._open(fingerprint, secret, fsync)

@@ -94,7 +94,7 @@ def read_matrix(data: bytes, naming: str | None) -> Graph:
         within(entries, MAX_ROWS, "rows")
         if entries > 2 * len(data):
             raise Unreadable(f"it declares {entries:,} entries but is cut short")
-        matrix = coo_array(mmread(io.BytesIO(data)))
+        matrix = coo_array(mmread(io.BytesIO(data), spmatrix=False))
     except (ValueError, OverflowError) as error:
         raise Unreadable(f"this is not valid Matrix Market ({error})") from None
     present = matrix.data != 0
