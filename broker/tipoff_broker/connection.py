@@ -30,7 +30,6 @@ class Connection:
         on_connect: Callable[[], None] | None = None,
         *,
         will: str | None = None,
-        subscribe_qos: int = 0,
         longest_retry_seconds: float = 0.5,
     ) -> None:
         """`on_connect` follows every connection, once subscribed. `will` is a topic for last words."""
@@ -38,7 +37,7 @@ class Connection:
         self.connections = 0
         self._address, self._client_id, self._filters = address, client_id, list(filters)
         self._on_message, self._on_connect = on_message, on_connect
-        self._will, self._subscribe_qos, self._longest_retry = will, subscribe_qos, longest_retry_seconds
+        self._will, self._longest_retry = will, longest_retry_seconds
         self._client: aiomqtt.Client | None = None
         self._task: asyncio.Task[None] | None = None
         self._first: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
@@ -76,11 +75,6 @@ class Connection:
         except aiomqtt.MqttError:
             return False
         return True
-
-    def resubscribe(self, filters: Iterable[str]) -> None:
-        """Listen to these filters instead. It takes a new connection, so retained messages come again."""
-        self._filters = list(filters)
-        self.sever()
 
     def sever(self) -> None:
         """Break the socket with no goodbye, as a crash or a cut cable would. It reconnects unless closing."""
@@ -143,7 +137,7 @@ class Connection:
             self._handshaking = False
             if self._closing:
                 return
-            filters = [(topic, self._subscribe_qos) for topic in self._filters]
+            filters = [(topic, 0) for topic in self._filters]
             for start in range(0, len(filters), _FILTERS_PER_SUBSCRIBE):
                 some = filters[start : start + _FILTERS_PER_SUBSCRIBE]
                 if any(code.is_failure for code in await _unless_lost(client, client.subscribe(some))):

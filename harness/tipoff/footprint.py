@@ -1,6 +1,7 @@
 """How much memory and work a run will take, worked out before anything is built."""
 
 import math
+import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,6 +30,10 @@ _PER_PEER, _PER_RECORD, _PER_HASHED_MARK = 1500, 160, 36
 
 _ADVICE = ". With `--on sim`, the three classic protocols need no records, if the only faults are kills"
 _CGROUP = Path("/sys/fs/cgroup")
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def free_bytes() -> int:

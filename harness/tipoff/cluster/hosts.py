@@ -13,6 +13,7 @@ from typing import Any, Literal
 import psutil
 
 from tipoff.cluster.processes import Processes
+from tipoff.footprint import usable_cores
 from tipoff.scenario import Fault
 from tipoff.world import World
 from tipoff_broker import private
@@ -154,8 +155,7 @@ def planned_workers(world: World) -> int:
     users, each = len(world.users), world.scenario.cluster.peers_per_process
     if each:
         return math.ceil(users / each)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return users if users <= SMALL_CLUSTER else min(cores, SMALL_CLUSTER)
+    return users if users <= SMALL_CLUSTER else min(usable_cores(), SMALL_CLUSTER)
 
 
 def _local_workers(world: World, own_broker: bool) -> int:

@@ -19,7 +19,6 @@ class Processes:
         """`on_exit` gets the name of a process that ended without `kill`."""
         self.folder = Path(tempfile.mkdtemp(prefix="tipoff-"))
         """Private, and removed at the end."""
-        self.pids: dict[str, int] = {}
         self._on_exit = on_exit
         self._running: set[str] = set()
         self._dying: dict[str, asyncio.Event] = {}
@@ -82,11 +81,7 @@ class Processes:
     async def _listen(self) -> None:
         assert self._launcher and self._launcher.stdout
         async for line in self._launcher.stdout:
-            event = json.loads(line)
-            if "pid" in event:
-                self.pids[event["name"]] = event["pid"]
-            else:
-                self._ended(event["name"])
+            self._ended(json.loads(line)["name"])
         with contextlib.suppress(
             ProcessLookupError, PermissionError
         ):  # In case the launcher itself was killed.
@@ -96,7 +91,6 @@ class Processes:
 
     def _ended(self, name: str) -> None:
         self._running.discard(name)
-        self.pids.pop(name, None)
         if name in self._dying:
             self._dying.pop(name).set()
         else:

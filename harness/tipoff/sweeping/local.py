@@ -8,7 +8,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 
 from tipoff import engines
-from tipoff.footprint import free_bytes
+from tipoff.footprint import free_bytes, usable_cores
 from tipoff.scenario import Scenario
 from tipoff.sweeping.luggage import Luggage
 from tipoff.sweeping.task import Row, Run, Task, perform
@@ -18,16 +18,12 @@ from tipoff_broker.errors import InputError
 _BYTES_PER_WORKER = 200_000_000
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def usual_jobs(scenarios: list[Scenario], on: str) -> int:
     """One for each core, as far as memory goes. A live cluster takes all the cores itself."""
     if on != "sim":
         return 1
     largest = max(map(engines.memory_bytes, scenarios))
-    return max(1, min(_cores(), int(free_bytes() // (largest + _BYTES_PER_WORKER))))
+    return max(1, min(usable_cores(), int(free_bytes() // (largest + _BYTES_PER_WORKER))))
 
 
 def results(tasks: Iterator[tuple[Run, Task]], luggage: Luggage, jobs: int) -> Generator[tuple[Run, Row]]:
@@ -44,7 +40,9 @@ def _performed(tasks: Iterator[tuple[Run, Task]], luggage: Luggage, jobs: int) -
     if luggage.only_here:
         yield from ((run, perform(task, luggage.data)) for run, task in tasks)
         return
-    workers = Workers([os.fspath(place) or "." for place in sys.path], luggage.data, max(1, _cores() // jobs))
+    workers = Workers(
+        [os.fspath(place) or "." for place in sys.path], luggage.data, max(1, usable_cores() // jobs)
+    )
     running: dict[Future[Row], Run] = {}
     with ThreadPoolExecutor(jobs) as threads, closing(workers):
         while True:

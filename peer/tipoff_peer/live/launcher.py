@@ -7,7 +7,7 @@ When that pipe closes, however the harness ended, it kills all that it started a
     then         {"name": N, "worker": [URL, POOL]} | {"name": N, "run": ARGV, "env": {...}}
                  | {"name": N, "signal": S}
                  | {"name": N, "define": BASE64}, a pickled class that workers know as __main__:N
-    answers      {"name": N, "pid": P} on a start, {"name": N, "exit": CODE} on an end
+    answers      {"name": N, "exit": CODE} when a process ends
 """
 
 import base64
@@ -84,7 +84,6 @@ def _obey(folder: Path, children: dict[int, str]) -> None:
                 )
             elif pid := os.fork():
                 children[pid] = command["name"]
-                _answer(name=command["name"], pid=pid)
             else:
                 _become(command, folder)
         ready = select.select([0, wakeup], [], [])[0]
