@@ -19,8 +19,8 @@ from scipy import stats
 import tipoff
 from tests.needs import ROOT, TIPOFF, cli, wait_for
 from tests.study.scenes import SMALL, visits, write_scene
+from tipoff.repeats import growth, repeat_seed
 from tipoff.sweeping.grid import parse_vary
-from tipoff.sweeping.repeats import growth, repeat_seed
 
 LISTS = {
     "network.kind": "mailing-list",

@@ -58,9 +58,9 @@ def _paragraphs(plan: "Plan") -> list[str]:
 
 
 def _comparison(plan: "Plan") -> str:
+    from tipoff.console import aligned
     from tipoff.planning import findings
     from tipoff.report.tables import columns_of
-    from tipoff.sweeping.console import aligned
 
     rows = [
         {"mechanism": row["mechanism"], "audit": "pass" if row["incentive_compatible"] else "FAIL"}

@@ -28,9 +28,9 @@ import click
 def command(columns: tuple[str, ...], out: Path | None, as_json: bool, **question: Any) -> None:
     """Find what failures leave of a network, and what lets an item reach its group."""
     from tipoff.commands.inspect import parse_columns
+    from tipoff.console import aligned
     from tipoff.percolation import wording
     from tipoff.percolation.study import resilience
-    from tipoff.sweeping.console import aligned
 
     result = resilience(columns=parse_columns(columns), **question)
     folder, summary = result.save(out), result.summary

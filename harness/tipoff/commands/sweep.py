@@ -36,10 +36,10 @@ def command(
     **options: Any,
 ) -> None:
     """Run a scenario over many values, with repeats. The same command resumes an interrupted sweep."""
+    from tipoff.console import aligned
     from tipoff.loading import parse_overrides
     from tipoff.result import EXIT_CODES
     from tipoff.sweeping import page
-    from tipoff.sweeping.console import aligned
     from tipoff.sweeping.grid import parse_vary
     from tipoff.sweeping.study import sweep
     from tipoff_broker.terminal import printable

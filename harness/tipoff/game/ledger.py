@@ -11,7 +11,7 @@ from tipoff.game.checks import Checks
 from tipoff.planning import findings
 from tipoff.planning.luck import BEHAVIOURS
 from tipoff.planning.setting import Setting
-from tipoff.sweeping.repeats import Estimate
+from tipoff.repeats import Estimate
 from tipoff_broker.game import ASKS, LETTERS, NOTHING, Behaviour, Played, Word
 from tipoff_broker.topics import PLANNER
 from tipoff_peer.records import EVERYONE

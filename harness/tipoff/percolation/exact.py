@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import brentq
 
 from tipoff.arrays import Ints
-from tipoff.sweeping.repeats import Floats
+from tipoff.repeats import Floats
 
 _FAINT = 1e-12
 

@@ -7,7 +7,7 @@ import numpy as np
 from tipoff.arrays import Ints
 from tipoff.percolation.curve import INTERPRETED_WORK, percolate
 from tipoff.percolation.subject import Subject
-from tipoff.sweeping.repeats import Estimate, Floats
+from tipoff.repeats import Estimate, Floats
 from tipoff.world import Graph
 
 _USUAL_WORK = 1_200_000

@@ -19,9 +19,9 @@ from tipoff.percolation.exact import Degrees
 from tipoff.percolation.page import resilience_page
 from tipoff.percolation.simulation import Trials, simulate, survivors, usual_repeats
 from tipoff.percolation.subject import Subject
+from tipoff.repeats import Floats, repeat_seed
 from tipoff.report import Page, write_csv
 from tipoff.section import Section
-from tipoff.sweeping.repeats import Floats, repeat_seed
 from tipoff.world import Graph
 from tipoff_broker.errors import InputError
 

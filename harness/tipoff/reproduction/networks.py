@@ -13,11 +13,11 @@ from tipoff.percolation.exact import Degrees
 from tipoff.percolation.power_law import PowerLaw, beta0
 from tipoff.percolation.simulation import Trials, simulate, survivors
 from tipoff.percolation.subject import Subject
+from tipoff.repeats import repeat_seed
 from tipoff.report import Chart, Drawing
 from tipoff.report.canvas import COLOURS, MUTED
 from tipoff.report.markup import percent
 from tipoff.reproduction.claim import Case, Effort, Finding
-from tipoff.sweeping.repeats import repeat_seed
 from tipoff.world import scale_free
 
 RATES = np.arange(20) / 20

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from tipoff.percolation.exact import Degrees
 from tipoff.percolation.expansion import spectral_gap, spill
 from tipoff.percolation.subject import Subject
+from tipoff.repeats import repeat_seed
 from tipoff.report import Chart
 from tipoff.reproduction.claim import Case, Effort, Finding
-from tipoff.sweeping.repeats import repeat_seed
 from tipoff.sweeping.study import sweep
 
 

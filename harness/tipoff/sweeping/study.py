@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tipoff.loading import ScenarioSource
+from tipoff.repeats import repeat_seed
 from tipoff.report import Page, write_csv
 from tipoff.run_folder import RUNS
 from tipoff.scenario import Scenario, Search
@@ -16,7 +17,6 @@ from tipoff.sweeping import journal, local
 from tipoff.sweeping.grid import Grid
 from tipoff.sweeping.luggage import Luggage, digest
 from tipoff.sweeping.page import sweep_page
-from tipoff.sweeping.repeats import repeat_seed
 from tipoff.sweeping.tables import Record, Tables, columns
 from tipoff.sweeping.task import Row, Run, Task
 from tipoff_broker.errors import InputError

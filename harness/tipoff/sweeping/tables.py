@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from tipoff.repeats import Estimate, growth, repeat_seed
 from tipoff.sweeping.grid import Grid, Setting, cell
 from tipoff.sweeping.journal import Heading
-from tipoff.sweeping.repeats import Estimate, growth, repeat_seed
 from tipoff.sweeping.task import Row, Run
 
 Record = dict[str, Any]
