@@ -1,8 +1,6 @@
 """The compiled engine on one core against CyNetDiff, EoN, NDlib and Mesa, on the same cascades."""
 
-import os
 from dataclasses import replace
-from unittest.mock import patch
 
 from benchmarks import _rivals, table
 from benchmarks._streams import FINDERS, Item, items_of, networkx_graph, stream, timed
@@ -17,8 +15,9 @@ TRIES = 3
 
 
 def _reached(world: World) -> int:
-    with patch.dict(os.environ, TIPOFF_THREADS="1"):
-        _, tally, checks = counted(Setting(world, Monitor()))
+    setting = Setting(world, Monitor())
+    setting.threads = 1
+    _, tally, checks = counted(setting)
     assert not any(check.violations for check in checks)
     return int(tally.ticks["delivered"].sum()) + FINDERS * len(world.finds.released)
 

@@ -10,8 +10,8 @@ from tipoff.simulator import simulate
 from tipoff.summary import judge
 from tipoff.world import World
 
-SMALL_RECORDS = 1_500_000
-"""The classes write this many rows in about the time that the compiler takes."""
+SMALL_RECORDS = 500_000
+"""The classes write this many rows in about the time that it takes to load numba and a kernel."""
 
 _PROTOCOLS = ("polling", "mailing-list", "word-of-mouth")
 _FAULTS = ("kill", "drop", "delay", "restart-broker")
@@ -28,19 +28,22 @@ def memory_bytes(scenario: Scenario) -> float:
     return Size.before_building(scenario).memory_bytes(compiled=_compiles(scenario))
 
 
-def simulated(world: World, monitor: Monitor) -> tuple[Outcome, Tally, list[Check]]:
-    """Run a world to its end with no broker, and count and check it."""
+def simulated(world: World, monitor: Monitor, batch: int | None = None) -> tuple[Outcome, Tally, list[Check]]:
+    """Run a world to its end with no broker, and count and check it.
+
+    `batch` says that only the counts are wanted, and how many such runs share this process's start-up.
+    """
     size, compiles = Size.of(world), _compiles(world.scenario)
     size.require_memory(compiled=compiles)
-    if not compiles or size.records <= SMALL_RECORDS:
-        outcome = simulate(world, monitor, 2 * SMALL_RECORDS if compiles else None)
+    if not compiles or size.records * (batch or 1) <= SMALL_RECORDS:
+        outcome = simulate(world, monitor, 3 * SMALL_RECORDS if compiles else None)
         if not compiles or OUT_OF_MEMORY not in outcome.outstanding:
             outcome.details |= {"engine": "classes", "recorded": "everything"}
             return outcome, *judge(world, outcome)
 
     from tipoff.compiled import run_compiled
 
-    return run_compiled(world, monitor)
+    return run_compiled(world, monitor, None if batch else 2 * SMALL_RECORDS)
 
 
 def _compiles(scenario: Scenario) -> bool:

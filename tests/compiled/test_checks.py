@@ -21,6 +21,7 @@ POLLING = SEARCH | {"protocol": {"kind": "polling"}}
 
 # The check, the scenario, the module, and a piece of its source with what replaces it.
 BUGS = [
+    ("totals-agree", STREAM, "cascade", "ECHOES] += echoes", "ECHOES] += 0"),
     ("tries-once", STREAM, "cascade", "_COPY) | CLOSED", "_COPY) | CLOSED * bool(cell & like)"),
     ("tries-once", SEARCH, "tips", "if mark == UNTRIED:", "if mark <= TRIED:"),
     ("tries-once", POLLING, "polls", "TRIED) == UNTRIED:", "TRIED) <= TRIED:"),
@@ -36,6 +37,7 @@ BUGS = [
     ("nothing-missing", SEARCH, "tips", "if user >= shard.end_user:", "if user >= shard.end_user - 1:"),
     ("nothing-missing", POLLING, "polls", "in range(len(mail))", "in range(1, len(mail))"),
     ("agrees-with-classes", STREAM, "cascade", "cell & (SPENT | like) == 0", "cell & (CLOSED | like) == 0"),
+    ("agrees-with-classes", STREAM, "cascade", "desk.wanted[user] -= 1", "pass"),
     ("agrees-with-classes", POLLING, "polls", "if rules.better(", "if verdict or rules.better("),
 ]  # fmt: skip
 

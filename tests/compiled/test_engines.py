@@ -65,6 +65,17 @@ def test_a_run_that_outgrows_its_estimate_moves_to_the_compiled_engine(monkeypat
     np.testing.assert_array_equal(tally.users["samples"], expected.users["samples"])
 
 
+def test_a_run_that_falls_short_of_its_estimate_keeps_all_its_records():
+    tastes = {"kind": "topics", "items": 1200, "groups": 10, "like_inside": 1.0, "like_outside": 0.0}
+    world = world_of({"network": {"users": 2000, "beta": 2.6}, "tastes": tastes}, workload={"kind": "stream"})
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(engines, "SMALL_RECORDS", 200_000)
+        outcome, _, checks = engines.simulated(world, Monitor())
+    assert (outcome.details["engine"], outcome.details["recorded"]) == ("compiled", "everything")
+    assert not any(check.violations for check in checks)
+    np.testing.assert_array_equal(outcome.records, simulate(world, Monitor()).records)
+
+
 def test_faults_that_only_the_classes_model_stay_with_them(monkeypatch):
     monkeypatch.setattr(engines, "SMALL_RECORDS", 0)
     world = world_of({"network": {"users": 30}}, faults=[{"kind": "pause", "fraction": 0.5}])
@@ -104,7 +115,8 @@ def test_threads_can_be_limited(monkeypatch):
 def test_kernels_are_cached_for_an_install_that_cannot_be_written_to(tmp_path):
     package = tmp_path / "site/tipoff"
     shutil.copytree(Path(tipoff.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
-    (package / "compiled/__pycache__").touch()  # This stops root too, which permissions would not.
+    for folder in ("compiled", "percolation"):
+        (package / folder / "__pycache__").touch()  # This stops root too, which permissions would not.
     code = (
         "import json; from tipoff.compiled.marks import Marks, _move; Marks.of(range(9), 9).enlarged(1);"
         "print(json.dumps([sum(_move.stats.cache_hits.values()), len(_move.signatures)]))"
@@ -112,6 +124,10 @@ def test_kernels_are_cached_for_an_install_that_cannot_be_written_to(tmp_path):
     site, cache = {"PYTHONPATH": str(package.parent), "NUMBA_CACHE_DIR": ""}, tmp_path / "cache"
     assert python(code, **site, XDG_CACHE_HOME=str(package / "compiled/__pycache__")) == [0, 1]
     assert [python(code, **site, XDG_CACHE_HOME=str(cache)) for _ in range(2)] == [[0, 1], [1, 1]]
+    percolating = (
+        "import json, tipoff; print(tipoff.resilience(beta=3, users=10**4, repeats=150).summary['users'])"
+    )
+    assert python(percolating, **site, XDG_CACHE_HOME=str(package / "compiled/__pycache__")) == 10**4
     with (package / "world/tastes.py").open("a") as rule:
         rule.write("# A changed rule must not run from the old cache.\n")
     assert python(code, **site, XDG_CACHE_HOME=str(cache)) == [0, 1]

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
-from tipoff.compiled import rounds, run_compiled
+from tipoff.compiled import cascade, cascades, clock, likes, marks, rounds, run_compiled
 from tipoff.loading import load_scenario
 from tipoff.progress import Monitor
 from tipoff.simulator import simulate
@@ -32,6 +32,9 @@ def assert_same(world, threads=1):
         for name in theirs:
             np.testing.assert_array_equal(ours[name], theirs[name], err_msg=name)
     assert [check for check in checks if check.violations] == []
+    kernels = (cascade.run_items, cascade.hand_in, likes.mark_likers, likes.count_marks, marks._move)
+    # The cache is safe for several processes only with one signature a kernel.
+    assert max(len(each.signatures) for each in (*kernels, *map(clock.ticker, (True, False)))) == 1
     return tally
 
 
@@ -60,10 +63,10 @@ RULES = st.one_of(
     table(kind=["topics"], items=[1, 9], groups=[1, 2, 12], like_inside=[0.4, 1.0], like_outside=[0.0, 0.3]),
 )
 READ = st.one_of(table(kind=["file"], path=["edges"]), table(kind=["mailing-list"], path=["lists"]))
-KILLS = st.lists(
-    table(kind=["kill"], at_tick=st.integers(0, 9), fraction=[0.1, 0.4, 1.0], pick=["random", "hubs"]),
-    max_size=3,
-)
+TICKS = st.integers(0, 9)
+KILL = table(kind=["kill"], at_tick=TICKS, fraction=[0.1, 0.4, 1.0], pick=["random", "hubs"])
+HARMLESS = table(kind=["drop", "delay", "restart-broker"], at_tick=TICKS)
+KILLS = st.lists(st.one_of(KILL, KILL, KILL, HARMLESS), max_size=3)
 
 
 @st.composite
@@ -114,6 +117,12 @@ def test_counts_agree_when_users_try_few_of_very_many_items(protocol):
     tastes = {"kind": "groups", "items": 300_000, "groups": 2, "group_items": 5000, "personal_items": 50}
     tables = {"network": {"users": 300, "min_degree": 2}, "tastes": tastes, "protocol": {"kind": protocol}}
     assert assert_same(build_world(load_scenario(tables)), threads=2).users["satisfied"].all()
+
+
+def test_counts_agree_when_a_threads_counters_fill_up(monkeypatch):
+    monkeypatch.setattr(cascades, "_MOST_COUNT", 1)
+    tables = {"tastes": {"kind": "topics", "items": 100}, "workload": {"kind": "stream"}}
+    assert_same(build_world(load_scenario(tables)), threads=2)
 
 
 @pytest.mark.parametrize(

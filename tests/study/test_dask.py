@@ -75,6 +75,37 @@ def test_a_crash_on_a_worker_costs_one_run(cluster, tmp_path):
     assert found.runs.verdict.tolist() == ["failed", "valid"]
 
 
+@pytest.mark.parametrize("own_client", [False, True])
+def test_a_stopped_sweep_ends_its_runs_on_the_workers(cluster, tmp_path, own_client):
+    from distributed import Client
+
+    scene, gate = write_scene(tmp_path / "scene"), tmp_path / "gate"
+
+    def stuck():
+        return [pid for mood, pid, *_ in visits(gate) if mood == "stuck"]
+
+    def interrupt(done, runs, folder):
+        if done:
+            wait_for(stuck)
+            raise KeyboardInterrupt
+
+    vary, overrides = {"protocol.mood": ["fine", "stuck"]}, {"protocol.gate": str(gate)}
+    with Client(cluster[0], set_as_default=False) as client:
+        with pytest.raises(KeyboardInterrupt):
+            dask = client if own_client else cluster[0]
+            tipoff.sweep(scene, vary, overrides=overrides, repeats=20, dask=dask, progress=interrupt)
+        wait_for(lambda: not any(map(psutil.pid_exists, stuck())))
+        wait_for(lambda: not client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks)))
+
+
+def test_a_worker_with_another_version_performs_nothing(cluster, monkeypatch):
+    monkeypatch.setattr(remote, "version", lambda name: "0.0")
+    monkeypatch.setattr(remote, "_check_versions", lambda client: None)  # As if it had joined later.
+    found = tipoff.sweep(SMALL, repeats=1, dask=cluster[0])
+    assert found.runs.verdict[0] == "failed"
+    assert "install tipoff 0.0" in found.runs.notes[0]
+
+
 def test_losing_a_worker_loses_nothing_and_losing_the_scheduler_keeps_what_is_done(cluster, tmp_path):
     """The last test to use the cluster."""
     address, _, (scheduler, worker, _) = cluster

@@ -18,7 +18,7 @@ CONDITIONAL = {
 
 
 def test_each_claim_gets_the_verdict_that_theory_gives_it(tmp_path):
-    done = cli("reproduce", "--quick", "--jobs", 1, "--json", "--out", tmp_path)
+    done = cli("reproduce", "--quick", "--json", "--out", tmp_path)
     claims = {claim["name"]: claim for claim in json.loads(done.stdout)["claims"]}
     assert len(claims) == 33
     assert {name for name in claims if claims[name]["verdict"] == "fails"} == FAILS

@@ -112,6 +112,8 @@ def test_values_on_the_command_line():
         ({"seed": [1]}, {"together": [["seed", "other"]]}, "keys that are varied"),
         ({"seed": range(10**12)}, {}, "the limits are"),
         ({}, {"repeats": 0}, "at least 1"),
+        ({}, {"on": "cloud"}, "cannot run on 'cloud'"),
+        ({}, {"broker": "mosquitto"}, "needs none"),
         ({}, {"jobs": 2, "dask": object()}, "not both"),
     ],
 )
@@ -240,6 +242,25 @@ def test_a_live_sweep_counts_what_the_simulator_counts():
     assert live.runs.drop(columns=wire).equals(simulated.runs.drop(columns=wire))
     assert live.runs.publishes.min() > 0
     assert live.runs.notes[0] == "the kill hit nobody"
+
+
+def test_a_live_sweep_uses_the_broker_that_it_is_given():
+    settings = {"network.users": 6, "tastes.items": 4, "cluster.peers_per_process": 6}
+    with pytest.raises(tipoff.InputError, match="the broker's URL must"):
+        tipoff.sweep(None, overrides=settings, repeats=1, on="local", broker="nonsense://127.0.0.1")
+
+
+def test_many_small_runs_share_the_compiled_engine_and_count_as_the_classes_do(monkeypatch):
+    from tipoff import engines
+
+    ran, simulated = [], engines.simulated
+    monkeypatch.setattr(engines, "simulated", lambda *given: ran.append(simulated(*given)) or ran[-1])
+    scenario = {"network": {"users": 2000}, "tastes": {"items": 400}}
+    many = tipoff.sweep(scenario, repeats=8, jobs=0)
+    one = tipoff.sweep(scenario, repeats=1, jobs=0)
+    assert [outcome.details["engine"] for outcome, _, _ in ran] == ["compiled"] * 8 + ["classes"]
+    assert {checks[-1].name for _, _, checks in ran[:-1]} == {"agrees-with-classes"}
+    assert many.tables.runs[0] == one.tables.runs[0]
 
 
 def test_a_file_edited_during_the_sweep_stops_it(tmp_path):

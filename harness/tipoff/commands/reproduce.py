@@ -17,7 +17,6 @@ _COLOURS = {"holds": "green", "holds when": "yellow", "fails": "red"}
 @click.option("--paper", type=click.Choice(["networks", "economic"]), help="Only this one.")
 @click.option("--quick", is_flag=True, help="Fewer and smaller cases.")
 @click.option("--seed", default=1, show_default=True)
-@click.option("--jobs", type=click.IntRange(1), help="Runs at a time.  [default: one a core]")
 @click.option("--out", type=click.Path(path_type=Path), help="The folder.  [default: a new one in runs/]")
 @click.option("--json", "as_json", is_flag=True, help="Print the claims as one JSON object.")
 def command(out: Path | None, as_json: bool, **options: Any) -> None:

@@ -18,10 +18,13 @@ _MOST_ROWS = 40
 )
 @click.option("--set", "assignments", multiple=True, metavar="KEY=VALUE", help="Change a key for all runs.")
 @click.option("--repeats", default=5, show_default=True, help="Runs of each point, with different seeds.")
-@click.option("--on", type=click.Choice(["sim", "local"]), default="sim", show_default=True)
+@click.option("--on", default="sim", metavar="sim|local|docker", help="Where to run.  [default: sim]")
+@click.option(
+    "--broker", metavar="URL", help="An existing broker; or mosquitto or amqtt, for the one to start."
+)
 @click.option("--graph", type=click.Path(path_type=Path), help="Use this graph.")
 @click.option("--likes", type=click.Path(path_type=Path), help="Use these likes.")
-@click.option("--jobs", type=click.IntRange(1), help="Runs at a time.  [default: one a core; one if live]")
+@click.option("--jobs", type=click.IntRange(0), help="Runs at a time.  [default: one a core; one if live]")
 @click.option("--dask", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
 @click.option(
     "--out", type=click.Path(path_type=Path), help="The folder.  [default: in runs/, named after the sweep]"

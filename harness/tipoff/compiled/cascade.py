@@ -2,10 +2,13 @@
 
 A stream's items do not affect each other, so each runs to its end by itself while four bytes a user stay in
 the processor's cache. The inner loops do not branch: whether a user has heard already is a coin toss to the
-processor, and a wrong guess costs more than the work.
+processor, and a wrong guess costs more than the work. An index is made unsigned where numba would otherwise
+test it for counting from the end.
 """
 
 from typing import NamedTuple
+
+from numpy import uint64
 
 from tipoff.arrays import Array
 from tipoff.compiled import ledger as column
@@ -101,12 +104,24 @@ def run_items(
     return last_tick, tried_twice, told_twice
 
 
+@kernel
+def hand_in(counts: Array, by_user: Array) -> None:
+    """Move a desk's counts into the ledger's. Transposing is quick within the cache."""
+    for first in range(0, len(counts), BATCH):
+        block = counts[first : first + BATCH]
+        for what in range(counts.shape[1]):
+            totals = by_user[what, first:]
+            for user in range(len(block)):
+                totals[user] += block[user, what]
+                block[user, what] = 0
+
+
 @inlined
 def _find(spread: Spread, desk: Desk, finders: Array, like: int, tick: int) -> int:
     tellers = 0
     for user in finders:
         if spread.deaths[user] > tick:
-            add_shared(spread.by_user[column.EXPLORED], user, 1)
+            desk.by_user[user, column.EXPLORED] += 1
             desk.by_tick[tick, column.EXPLORED] += 1
             cell = desk.cells[user]
             desk.cells[user] = cell | FOUND
@@ -170,7 +185,7 @@ def _visit(desk: Desk, gathered: int, news: int, like: int, tick: int) -> int:
         user = desk.recipients[place]
         cell = desk.cells[user]
         desk.cells[user] = (cell + _COPY) | CLOSED
-        desk.news[news] = user
+        desk.news[uint64(news)] = user
         news += cell & CLOSED == 0
         echoes += cell & SPENT != 0
         spam += cell & (SPENT | like) == 0
@@ -198,8 +213,8 @@ def _decide(
             tells = rules.forwards(liked, spread.forward_streams[user], item_key, chance)
         else:  # With the constant, the compiler drops the coin and its branch.
             tells = rules.forwards(liked, 0, item_key, 0.0) & spread.relays
-        desk.tellers[tellers] = desk.listeners[listeners] = user
-        desk.sent[tellers] = -(cell >> _FLAG_BITS)  # Those from whom it heard get only an echo.
+        desk.tellers[uint64(tellers)] = desk.listeners[uint64(listeners)] = user
+        desk.sent[uint64(tellers)] = -(cell >> _FLAG_BITS)  # Those from whom it heard get only an echo.
         tellers += tells
         listeners += not tells
     desk.by_tick[tick, column.SUGGESTED] += suggested

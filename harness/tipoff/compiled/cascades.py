@@ -17,9 +17,10 @@ from tipoff.footprint import free_bytes
 from tipoff.world import Graph
 from tipoff_peer import rules
 
-_DESK_COLUMNS = column.TELLS + 1
+_MOST_COUNT = 2**31 - 1
+"""That a desk can hold for one user."""
+_MOST_HELPING = 32 * LANES
 _DESK_BYTES_PER_USER = 100
-_MERGED_USERS = 8192
 _HELPING_SECONDS = 0.02
 """How long a thread stays in the kernel: short enough to share the items evenly and to notice a stop."""
 
@@ -49,24 +50,25 @@ class Cascades:
         setting, items, by_user = self._setting, len(self._items), self._spread.by_user
         room = free_bytes() // 2 // (_DESK_BYTES_PER_USER * by_user.shape[1])
         setting.threads = max(1, min(setting.threads, -(-items // LANES), room))
-        self._desks = [self._desk(items) for _ in range(setting.threads)]
+        self._desks = [self._desk() for _ in range(setting.threads)]
         with ThreadPoolExecutor(setting.threads) as pool:
-            list(pool.map(self._work, self._desks))
+            try:
+                list(pool.map(self._work, self._desks))
+            except BaseException:  # Or the other threads would finish the stream first.
+                setting.monitor.stop("the run was abandoned")
+                raise
         by_tick = np.zeros((self._last_tick + 1, COLUMNS), np.int64)
         while self._desks:
             desk = self._desks.pop()
             by_tick += desk.by_tick[: len(by_tick)]
-            for first in range(0, len(desk.cells), _MERGED_USERS):  # Transposing is quick within the cache.
-                block = slice(first, first + _MERGED_USERS)
-                by_user[:_DESK_COLUMNS, block] += desk.by_user[block, :_DESK_COLUMNS].T
             by_user[column.WANTED] += desk.wanted
+            cascade.hand_in(desk.by_user, by_user)
         stopped = setting.monitor.stop_reason if self._taken < items else None
         return Ledger(by_tick, by_user, self._tried_twice, self._told_twice, stopped)
 
-    def _desk(self, items: int) -> Desk:
+    def _desk(self) -> Desk:
         """Sized for the worst case. The system supplies only the pages that get used."""
         users = len(self._setting.deaths)
-        counter = np.int32 if items * self._max_degree < 2**31 else np.int64
         return Desk(
             cells=np.zeros(users, np.int32),
             recipients=np.zeros(cascade.BATCH + cascade.STRIDE + cascade.AHEAD + self._max_degree, np.uint32),
@@ -76,19 +78,23 @@ class Cascades:
             sent=np.empty(users + 1, np.int32),
             read=np.empty(users + 1, np.int32),
             wanted=np.zeros(users, np.int32),
-            by_user=_aligned(users, counter),
+            by_user=_aligned(users),
             by_tick=np.zeros((int(self._ticks[-1]) + users + 2, COLUMNS), np.int64),
         )
 
     def _work(self, desk: Desk) -> None:
-        helping = LANES
+        helping, held = LANES, 0
         while (turns := self._take(helping)).start < min(turns.stop, len(self._items)):
             started = time.perf_counter()
             finds = self._items[turns], self._ticks[turns], self._bounds[turns.start :], self._finders
             last_tick, tried, told = cascade.run_items(self._spread, self._likes, desk, *finds)
             quick = time.perf_counter() - started < _HELPING_SECONDS
-            helping = min(2 * helping, 32 * LANES) if quick else max(LANES, helping // 2)
+            held += helping
+            helping = min(2 * helping, _MOST_HELPING) if quick else max(LANES, helping // 2)
             with self._lock:
+                if (held + helping) * self._max_degree > _MOST_COUNT:
+                    cascade.hand_in(desk.by_user, self._spread.by_user)
+                    held = 0
                 self._last_tick = max(self._last_tick, last_tick)
                 self._tried_twice += tried
                 self._told_twice += told
@@ -105,7 +111,7 @@ class Cascades:
         return totals
 
 
-def _aligned(users: int, counter: type) -> Array:
+def _aligned(users: int) -> Array:
     """Rows of eight counts, none of which straddles two cache lines."""
-    flat: Array = np.zeros(8 * users + 16, counter)
+    flat: Array = np.zeros(8 * users + 16, np.int32)
     return flat[-flat.ctypes.data % 64 // flat.itemsize :][: 8 * users].reshape(users, 8)

@@ -94,6 +94,7 @@ def ticker(polling: bool) -> RunTicks:
             row += finds
         return end
 
+    run_ticks.__qualname__ += "_polls" if polling else "_tips"
     return kernel(run_ticks)
 
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from tipoff.arrays import Ints
 from tipoff.compiled.counted import counted
 from tipoff.compiled.setting import Setting
 from tipoff.counting.checks import Check
@@ -18,44 +17,61 @@ from tipoff.world import World
 from tipoff.world.tastes import NO_GROUP
 
 OPENING_ITEMS, OPENING_RECORDS = 5, 100_000
+_CHECKED_SHARE, _FEWEST_CHECKED = 0.002, 1000
+"""Of a run whose records nobody wants."""
+_COINS_PER_RECORD = 100
+"""Counting records takes every user's taste in every item. This many cost as much as one record."""
 
 
-def run_compiled(world: World, monitor: Monitor) -> tuple[Outcome, Tally, list[Check]]:
-    """As `engines.simulated`, for a scenario that this engine covers."""
+def run_compiled(world: World, monitor: Monitor, small: int | None = 0) -> tuple[Outcome, Tally, list[Check]]:
+    """As `engines.simulated`, for a scenario that this engine covers.
+
+    A run that turns out to have at most `small` records keeps them all. None wants no records.
+    """
     setting = Setting(world, monitor)
     outcome, tally, checks = counted(setting)
     outcome.details["recorded"] = "nothing"
-    items = _affordable(world.finds.released, tally)
-    if outcome.outstanding or (not len(items) and len(world.users) > OPENING_RECORDS):
+    users, released = len(world.users), world.finds.released
+    rows = 1 + 2 * sum(int(tally.ticks[name].sum()) for name in ("samples", "messages", "echoes"))
+    whole = small is not None and rows + users * (1 + len(released) / _COINS_PER_RECORD) <= small
+    room = OPENING_RECORDS
+    if small is None:  # A search's first tick takes a record for each user.
+        room = min(room, max(int(_CHECKED_SHARE * rows), _FEWEST_CHECKED, 0 if len(released) else 2 * users))
+    if outcome.outstanding or (not len(released) and not whole and users > room):
         return outcome, tally, checks
 
-    # A stream's items do not affect each other, so a few can run by themselves.
-    alone = setting.only(items) if len(items) else None
-    if alone:  # Working out every user's taste in the other items would be most of the cost.
+    what, ours = "every item", tally
+    if len(released) and not whole:
+        # A stream's items do not affect each other, and one followed to its end beats five cut short.
+        items = released[: np.clip(room * len(released) // rows, 1, OPENING_ITEMS)]
+        what = "the first item" if len(items) == 1 else f"the first {len(items)} items"
+        alone = setting.only(items)
         groups = np.full(len(world.items), NO_GROUP, np.int32)
         groups[items] = world.tastes.item_group[items]
-        world = replace(alone.world, tastes=replace(world.tastes, item_group=groups))
-    opening = simulate(world, Monitor(), OPENING_RECORDS)
+        ours, world = counted(alone)[1], replace(alone.world, tastes=replace(world.tastes, item_group=groups))
+    opening = simulate(world, Monitor(), None if whole else room)
     if opening.ticks:
-        what = {0: "every item", 1: "the first item"}.get(len(items), f"the first {len(items)} items")
+        if opening.outstanding:
+            what += f", up to tick {opening.ticks - 1}"
         outcome.records = opening.records
-        outcome.details["recorded"] = what + f", up to tick {opening.ticks - 1}" * bool(opening.outstanding)
-        wrong = sorted(_differences(counted(alone)[1] if alone else tally, judge(world, opening)[0], opening))
-        checks.append(Check("agrees-with-classes", len(wrong), wrong[0][1] if wrong else None))
+        outcome.details["recorded"] = "everything" if what == "every item" else what
+        wrong = [*_differences(world, ours, opening)]
+        checks.append(Check("agrees-with-classes", len(wrong), wrong[0] if wrong else None))
     return outcome, tally, checks
 
 
-def _affordable(released: Ints, tally: Tally) -> Ints:
-    """One item followed to its end makes a better replay than five cut short."""
-    rows = 1 + 2 * sum(int(tally.ticks[name].sum()) for name in ("samples", "messages", "echoes"))
-    return released[: np.clip(OPENING_RECORDS * len(released) // rows, 1, OPENING_ITEMS)]
-
-
-def _differences(compiled: Tally, classes: Tally, opening: Outcome) -> Iterator[tuple[int, str]]:
-    for name in COUNTS:
-        if opening.outstanding and name in ("undeliverable", "lost"):
-            continue  # Whether mail goes unread is not known while it is in flight.
-        ours = np.pad(compiled.ticks[name], (0, opening.ticks))[: opening.ticks]
-        theirs = classes.ticks[name]
-        for tick in np.flatnonzero(ours != theirs).tolist():
-            yield tick, f"at tick {tick}, {name} is {ours[tick]} here and {theirs[tick]} by the classes"
+def _differences(world: World, compiled: Tally, opening: Outcome) -> Iterator[str]:
+    """The earliest comes first."""
+    classes, _ = judge(world, opening)
+    # Whether mail goes unread is not known while it is in flight.
+    names = [name for name in COUNTS if not opening.outstanding or name not in ("undeliverable", "lost")]
+    ours, theirs = np.zeros((2, opening.ticks, len(names)), np.int64)
+    for table, tally in ((ours, compiled), (theirs, classes)):
+        counts = np.transpose([tally.ticks[name][: opening.ticks] for name in names])
+        table[: len(counts)] = counts
+    for tick, at in np.argwhere(ours != theirs).tolist():
+        yield f"at tick {tick}, {names[at]} is {ours[tick, at]} here and {theirs[tick, at]} by the classes"
+    for name, counts in {} if opening.outstanding else classes.users.items():
+        for user in np.flatnonzero(compiled.users[name] != counts).tolist():
+            here = compiled.users[name][user]
+            yield f"for user {world.users[user]!r}, {name} is {here} here and {counts[user]} by the classes"

@@ -13,6 +13,7 @@ import numba
 import numpy as np
 from numba.extending import overload, register_jitable
 
+from tipoff.footprint import usable_cores
 from tipoff.world import tastes
 from tipoff_broker.errors import InputError
 from tipoff_peer import draws, rules
@@ -34,7 +35,11 @@ def inlined(function: F) -> F:
 
 
 def kernel(function: F) -> F:
-    """Compile at the first call, and keep the result beside the source or else in the user's cache."""
+    """Compile at the first call, and keep the result beside the source or else in the user's cache.
+
+    Give each name one body and one signature. numba numbers the files of a name without a lock, so two
+    processes that saved different kernels at once could leave one stored as the other.
+    """
     function.__qualname__ += f"_{_VERSION}"
     options = {"nogil": True, **_OPTIONS}
     compiled: F = numba.njit(**options)(function)
@@ -71,7 +76,7 @@ def cores() -> int:
     """How many threads a run may use: `TIPOFF_THREADS`, or the cores that this process may run on."""
     limit = os.environ.get("TIPOFF_THREADS")
     if not limit:
-        return int(numba.config.NUMBA_NUM_THREADS)
+        return usable_cores()
     if not draws.is_number(limit) or int(limit) < 1:
         raise InputError(f"TIPOFF_THREADS must be a whole number from 1, not {limit!r:.40}")
     return int(limit)

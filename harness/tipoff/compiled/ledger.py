@@ -13,12 +13,12 @@ from tipoff.counting.tally import COUNTS, NUMBER_BYTES, Tally
 from tipoff.world import World
 
 _NAMES = (
-    *("suggested", "delivered", "messages", "received", "spam", "echoes", "tells"),
-    *("explored", "undeliverable", "wanted", "satisfied", "replies", "unread_replies"),
+    *("suggested", "delivered", "received", "spam", "messages", "echoes", "tells", "explored"),
+    *("undeliverable", "wanted", "satisfied", "replies", "unread_replies"),
 )
 COLUMNS = len(_NAMES)
-SUGGESTED, DELIVERED, MESSAGES, RECEIVED, SPAM, ECHOES, TELLS = range(7)
-EXPLORED, UNDELIVERABLE, WANTED, SATISFIED, REPLIES, UNREAD_REPLIES = range(7, COLUMNS)
+SUGGESTED, DELIVERED, RECEIVED, SPAM, MESSAGES, ECHOES, TELLS, EXPLORED = range(8)
+UNDELIVERABLE, WANTED, SATISFIED, REPLIES, UNREAD_REPLIES = range(8, COLUMNS)
 
 
 @dataclass
@@ -53,7 +53,10 @@ class Ledger:
         due = ticks[MESSAGES] + ticks[REPLIES] - ticks[UNDELIVERABLE] - ticks[UNREAD_REPLIES]
         unsent = np.append(ticks[RECEIVED], 0) - np.append(0, due)
         untold = users[SUGGESTED] - users[RECEIVED]
+        gaps = np.abs(ticks.sum(axis=1) - users.sum(axis=1))
+        gaps[[TELLS, WANTED]] = 0  # These are kept only by user.
         checks = [
+            _check("totals-agree", gaps, f"{_NAMES[gaps.argmax()]} differs by tick and by user"),
             _check("tries-once", np.array(self.tried_twice), "a user tried an item a second time"),
             by_user("tries-what-it-was-told", untold, "tried more items than it was told of"),
             by_tick("receipt-has-send", unsent, "more messages were read than had been sent"),
@@ -62,7 +65,7 @@ class Ledger:
         if polling:  # It sends no tips.
             return checks
         strays = users[RECEIVED] + users[ECHOES] - world.network.around(users[TELLS])
-        checks[2:2] = [
+        checks[3:3] = [
             _check("announces-once", np.array(self.told_twice), "a user announced an item a second time"),
             by_user("neighbours-only", strays, "got more tips than its neighbours sent"),
         ]

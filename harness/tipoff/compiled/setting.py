@@ -38,7 +38,10 @@ class Setting:
     def finds(self) -> tuple[Array, Array, Array]:
         """Ticks, users and items."""
         finds = self.world.finds
-        return finds.ticks.astype(np.int64), finds.users.astype(np.int64), finds.items.astype(np.int64)
+        ticks, users, items = (
+            np.ascontiguousarray(c, np.int64) for c in (finds.ticks, finds.users, finds.items)
+        )
+        return ticks, users, items
 
     def only(self, items: Array) -> Self:
         """For a stream of these items alone, which nobody watches."""

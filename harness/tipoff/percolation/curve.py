@@ -52,10 +52,9 @@ def _links_in_order(graph: Graph, failing: Ints) -> Ints:
 
 @cache
 def _compiled() -> Callable[..., None]:
-    import numba
+    from tipoff.compiled.jit import kernel
 
-    kernel: Callable[..., None] = numba.njit(cache=True, nogil=True)(_join)
-    return kernel
+    return kernel(_join)
 
 
 def _join(links: Any, parent: Any, giant: Any, orphans: Any, lead: Any) -> None:

@@ -59,9 +59,11 @@ class Trials:
         return self._giant[1:] / np.arange(1, len(self._giant)) / len(self.shares["giant"])
 
 
-def simulate(subject: Subject, trials: Sequence[Trials], first: Graph, seeds: Sequence[int]) -> None:
-    """`first` is the graph of the first seed."""
-    compiled = subject.work * len(seeds) * len(trials) > INTERPRETED_WORK
+def simulate(
+    subject: Subject, trials: Sequence[Trials], first: Graph, seeds: Sequence[int], *, compiled: bool = False
+) -> None:
+    """`first` is the graph of the first seed. `compiled` is for a caller who has many of these to do."""
+    compiled = compiled or subject.work * len(seeds) * len(trials) > INTERPRETED_WORK
     for number, seed in enumerate(seeds):
         graph = subject.graph(seed) if number else first
         for each in trials:

@@ -11,7 +11,6 @@ HOLDS, HOLDS_WHEN, FAILS = "holds", "holds when", "fails"
 class Effort(NamedTuple):
     seed: int
     quick: bool
-    jobs: int | None
 
     def of(self, full: int, quick: int) -> int:
         return quick if self.quick else full

@@ -33,7 +33,8 @@ def findings(effort: Effort) -> Iterator[Finding]:
             "protocol": {"kind": protocol},
             "workload": {"samplers": "one-at-a-time"},
         }
-        return sweep(scenario, vary, together=[list(vary)], repeats=repeats, jobs=effort.jobs).tables
+        # A worker would take longer to start than these runs take.
+        return sweep(scenario, vary, together=[list(vary)], repeats=repeats, jobs=0).tables
 
     def means(tables: Tables, point: int) -> Means:
         return {name: tables.mean(point, name) for name in (*COSTS, "explored")}

@@ -35,7 +35,7 @@ def findings(effort: Effort) -> Iterator[Finding]:
 def _failed(beta: float, users: int, effort: Effort, repeats: int = 3) -> Trials:
     subject = Subject.generated(beta, users, 1)
     trials, seeds = Trials(subject, False, RATES), [repeat_seed(effort.seed, r) for r in range(repeats)]
-    simulate(subject, [trials], subject.graph(effort.seed), seeds)
+    simulate(subject, [trials], subject.graph(effort.seed), seeds, compiled=True)
     return trials
 
 

@@ -28,7 +28,7 @@ def _forwarding(effort: Effort) -> Finding:
         "workload": {"kind": "stream", "finders": 12},
     }
     vary = {"protocol.forward_disliked": chances}
-    tables = sweep(scenario, vary, repeats=effort.of(8, 2), jobs=effort.jobs).tables
+    tables = sweep(scenario, vary, repeats=effort.of(8, 2), jobs=0).tables
     degrees = Degrees(Subject.generated(beta, users, 1).counts)
     means = [tables.mean(point, "recall") for point in range(len(chances))]
     recall = [mean["mean"] for mean in means]

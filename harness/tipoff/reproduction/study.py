@@ -107,7 +107,6 @@ def reproduce(
     *,
     seed: int = 1,
     quick: bool = False,
-    jobs: int | None = None,
     progress: Callable[[str, Finding], None] | None = None,
 ) -> Reproduction:
     """Test the claims of both papers, or of "networks" or "economic". `quick` uses fewer and smaller cases.
@@ -118,7 +117,7 @@ def reproduce(
         raise InputError(f"there is no paper {paper!r}; choose from {', '.join(PAPERS)}")
     if not 0 <= seed < 2**63:
         raise InputError(f"seed: must be from 0 to 2⁶³ − 1, not {seed}")
-    started, effort = time.perf_counter(), Effort(seed, quick, jobs)
+    started, effort = time.perf_counter(), Effort(seed, quick)
     found: dict[str, list[Finding]] = {name: [] for name in ([paper] if paper else PAPERS)}
     for name, findings in found.items():
         for finding in (finding for part in _PARTS[name] for finding in part(effort)):

@@ -1,8 +1,7 @@
 """A sweep's runs on this machine."""
 
 import itertools
-import os
-import sys
+import pickle
 from collections.abc import Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
@@ -37,12 +36,10 @@ def results(tasks: Iterator[tuple[Run, Task]], luggage: Luggage, jobs: int) -> G
 
 
 def _performed(tasks: Iterator[tuple[Run, Task]], luggage: Luggage, jobs: int) -> Generator[tuple[Run, Row]]:
-    if luggage.only_here:
+    if not jobs:
         yield from ((run, perform(task, luggage.data)) for run, task in tasks)
         return
-    workers = Workers(
-        [os.fspath(place) or "." for place in sys.path], luggage.data, max(1, usable_cores() // jobs)
-    )
+    workers = Workers(pickle.dumps(luggage.data), max(1, usable_cores() // jobs))
     running: dict[Future[Row], Run] = {}
     with ThreadPoolExecutor(jobs) as threads, closing(workers):
         while True:

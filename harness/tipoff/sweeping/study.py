@@ -1,6 +1,6 @@
 """`tipoff.sweep`."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from functools import cached_property
 from importlib.metadata import version
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tipoff.loading import ScenarioSource
+from tipoff.places import check_place
 from tipoff.repeats import repeat_seed
 from tipoff.report import Page, write_csv
 from tipoff.run_folder import RUNS
@@ -23,8 +24,6 @@ from tipoff_broker.errors import InputError
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-PLACES = ("sim", "local")
 
 
 class Sweep:
@@ -91,6 +90,7 @@ def sweep(
     repeats: int = 5,
     overrides: Mapping[str, Any] | None = None,
     on: str = "sim",
+    broker: str | None = None,
     jobs: int | None = None,
     dask: Any = None,
     graph: Any = None,
@@ -102,11 +102,11 @@ def sweep(
 
     With `out`, each run is stored as it ends, and the same call later carries on. `out=True` is a folder in
     runs/ that is named after the sweep. `progress` gets the runs done, all runs, and the folder.
+    With `jobs=0` the runs take place in this process, one at a time.
     """
-    if on not in PLACES:
-        raise InputError(f"a sweep cannot run on {on!r}; choose from {', '.join(PLACES)}")
-    if jobs is not None and (jobs < 1 or dask is not None):
-        raise InputError("give jobs, at least 1, or dask, not both")
+    check_place(on, broker, watch=False)
+    if jobs is not None and (jobs < 0 or dask is not None):
+        raise InputError("give jobs, at least 0, or dask, not both")
     grid = Grid.of(vary or {}, together, repeats)
     settings, data = _own_data({"graph": graph, "likes": likes})
     scenarios = grid.scenarios(scenario, settings | dict(overrides or {}))
@@ -116,12 +116,19 @@ def sweep(
     folder = RUNS / name if out is True else journal.home(Path(out), name) if out else None
 
     def results(runs: list[Run]) -> Generator[tuple[Run, Row]]:
-        tasks = _tasks(runs, scenarios, on)
+        processes = 0 if luggage.only_here else local.usual_jobs(scenarios, on) if jobs is None else jobs
+        batch = max(1, len(runs) // max(1, processes))
+        tables = [scenario.model_dump() for scenario in scenarios]
+
+        def task(run: Run) -> tuple[Run, Task]:
+            seed = repeat_seed(scenarios[run.point].seed, run.repeat)
+            return run, Task(tables[run.point] | {"seed": seed}, on, broker, batch)
+
         if dask is None:
-            return local.results(tasks, luggage, min(len(runs), jobs or local.usual_jobs(scenarios, on)))
+            return local.results(map(task, runs), luggage, min(processes, len(runs)))
         from tipoff.sweeping import remote
 
-        return remote.results(tasks, luggage, dask)
+        return remote.results(map(task, runs), luggage, dask)
 
     with journal.opened(folder) as kept:
         kept.begin(heading)
@@ -180,12 +187,6 @@ def _heading(grid: Grid, scenarios: list[Scenario], luggage: Luggage, on: str) -
             for s in scenarios
         ],
     }
-
-
-def _tasks(runs: list[Run], scenarios: list[Scenario], on: str) -> Iterator[tuple[Run, Task]]:
-    for run in runs:
-        scenario = scenarios[run.point]
-        yield run, Task(scenario.model_dump() | {"seed": repeat_seed(scenario.seed, run.repeat)}, on)
 
 
 def _frame(records: list[Record]) -> "DataFrame":

@@ -3,6 +3,11 @@
 import time
 from typing import Any, NamedTuple
 
+from tipoff import engines
+from tipoff.loading import load_scenario
+from tipoff.progress import Monitor
+from tipoff.summary import summarise
+from tipoff.world import build_world
 from tipoff_broker.errors import InputError
 
 Row = dict[str, Any]
@@ -20,14 +25,15 @@ class Run(NamedTuple):
 class Task(NamedTuple):
     tables: dict[str, Any]
     on: str
+    broker: str | None
+    batch: int = 1
+    """About how many runs each process gets."""
 
 
 def perform(task: Task, data: dict[str, Any]) -> Row:
-    from tipoff.running import run
-
     started = time.perf_counter()
     try:
-        summary = run(task.tables, on=task.on, **data).summary
+        summary = _summary(task, data)
     except InputError as error:
         return failure(str(error)) | {"bad_input": True}
     except Exception as error:
@@ -47,6 +53,17 @@ def perform(task: Task, data: dict[str, Any]) -> Row:
         "predicted": summary["predicted"],
         "notes": "; ".join([*notes, *summary["outstanding"]]),
     }
+
+
+def _summary(task: Task, data: dict[str, Any]) -> dict[str, Any]:
+    scenario = load_scenario(task.tables)
+    if task.on != "sim" or scenario.planner:
+        from tipoff.running import run
+
+        return run(scenario, on=task.on, broker=task.broker, **data).summary
+    engines.refuse_if_too_large(scenario)
+    world = build_world(scenario, **data)
+    return summarise(world, *engines.simulated(world, Monitor(), task.batch), task.on).summary
 
 
 def _game(game: dict[str, Any]) -> dict[str, Any]:

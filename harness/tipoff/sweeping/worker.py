@@ -11,51 +11,67 @@ import signal
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
-from typing import IO, Any
+from multiprocessing.connection import wait
+from pathlib import Path
+from typing import IO
 
 from tipoff.sweeping.task import Row, Task, failure, perform
+
+_WATCH_SECONDS = 0.2
 
 
 class Workers:
     """A process for each thread that calls `perform`, kept between calls."""
 
-    def __init__(self, import_path: list[str], data: dict[str, Any], threads_each: int) -> None:
-        self._opening = pickle.dumps(data)
+    def __init__(self, data: bytes, threads_each: int, folder: Path | None = None) -> None:
+        """`data` is pickled. The processes run in `folder`, and look for modules there first."""
+        self._data, self._folder = data, folder
+        places: list[str | Path] = [folder, *sys.path] if folder else [*sys.path]
         self._environment = {
             "TIPOFF_THREADS": str(threads_each),
             "OPENBLAS_NUM_THREADS": str(threads_each),
             **os.environ,
-            "PYTHONPATH": os.pathsep.join(import_path),
+            "PYTHONPATH": os.pathsep.join(str(Path(place).absolute()) for place in places),
         }
         self._idle: list[subprocess.Popen[bytes]] = []
         self._started: set[subprocess.Popen[bytes]] = set()
         self._lock = threading.Lock()
         self._closed = False
 
-    def perform(self, task: Task) -> Row:
+    def perform(self, task: Task, cancelled: Callable[[], bool] = lambda: False) -> Row:
         with self._lock:
             if self._closed:
                 return failure("the sweep was stopped")
-            opening = b"" if self._idle else self._opening
+            opening = b"" if self._idle else self._data
             process = self._idle.pop() if self._idle else self._start()
         assert process.stdin and process.stdout
         try:
             process.stdin.write(opening + pickle.dumps(task))
             process.stdin.flush()
+            while not wait([process.stdout.fileno()], _WATCH_SECONDS):
+                if cancelled():
+                    process.kill()
             row: Row = pickle.load(process.stdout)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             code = self._end(process)
             how = f"killed by {signal.Signals(-code).name}" if code < 0 else f"exit status {code}"
             return failure(f"the run's process died: {how}")
-        self._idle.append(process)
+        with self._lock:
+            if self._closed:
+                self._end(process)
+            else:
+                self._idle.append(process)
         return row
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
+            idle, self._idle = self._idle, []
         for process in list(self._started):
             process.kill()
+        for process in idle:  # The pipes of a busy one are for its own thread to close.
             self._end(process)
 
     def _start(self) -> subprocess.Popen[bytes]:
@@ -64,6 +80,7 @@ class Workers:
             [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            cwd=self._folder,
             env=self._environment,
             start_new_session=True,
         )
