@@ -231,3 +231,15 @@ def test_small_files_do_not_pay_for_heavy_imports(file):
     )
     paths = [ROOT / "examples/data/friends.csv", ROOT / "examples/data/ratings.csv", file('{"1": [2, 3]}')]
     assert subprocess.check_output([sys.executable, "-c", script, *paths], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("kind", [pa.string(), pa.large_string(), pa.dictionary(pa.int32(), pa.string())])
+@pytest.mark.parametrize("form", ["{}", "0{}", "é{}@example.org", "{}" + "/long" * 20])
+def test_many_ids_are_all_told_apart(kind, form):
+    draw = random.Random(1)
+    ends = [[form.format(draw.randrange(10 ** draw.randrange(6))) for _ in range(70_000)] for _ in "ab"]
+    # In chunks, and cut off at the front, so that the rows do not start where their buffers do.
+    columns = [pa.chunked_array([pa.array(part, kind) for part in (end[:99], end[99:])])[5:] for end in ends]
+    finds = read_finds(pa.table(columns, ["user", "item"]))
+    assert finds.left.labels == sorted(set(ends[0][5:]))
+    assert rows(finds) == list(dict.fromkeys(zip(ends[0][5:], ends[1][5:], strict=True)))

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from tipoff.inputs import arrow
+from tipoff import arrow
 from tipoff.inputs.files import MAX_LINE_BYTES, MAX_ROWS, Content, Unreadable, decode, line_at, within
 from tipoff.inputs.layout import Layout, find_layout
 from tipoff.inputs.model import Columns, Notes, counted, quote
@@ -28,6 +28,8 @@ _UNIT = b"\x1f"
 
 def from_text(content: Content, columns: Columns, *, single: bool) -> Table:
     data = _lines(content.take())
+    lines = data.count(b"\n")
+    within(lines, MAX_ROWS, "rows")
     layout = find_layout(_opening(data), columns, single=single)
     notes: Notes = {"format": f"text separated by {SEPARATORS[layout.separator]}"}
     notes |= counted(title_lines=layout.titles)
@@ -41,7 +43,7 @@ def from_text(content: Content, columns: Columns, *, single: bool) -> Table:
         body, separator = body.replace(separator, _UNIT), _UNIT
     body = _without_comments(body, separator, layout, percent, notes)
     body = _without_padding(body, separator)
-    if body.count(b"\n") * layout.width > 4 * len(body) + _SPARE_CELLS:
+    if (lines - layout.start + 1) * layout.width > 4 * len(body) + _SPARE_CELLS:
         raise Unreadable(f"its blank and short rows lack more than the limit of {_SPARE_CELLS:,} fields")
     quoting = _is_quoted(body, separator, layout)
     try:
@@ -74,7 +76,6 @@ def _lines(data: bytes) -> bytes:
         if end < 0:
             raise Unreadable(f"it is past the limit of {MAX_LINE_BYTES:,} bytes a line", line_at(data, start))
         start = end + 1
-    within(data.count(b"\n"), MAX_ROWS, "rows")
     if re.search(rb"[ \t,;]\{(?:'.*)?\}\n", data[:4096]):  # The attributes in a networkx edge list.
         data = arrow.substitute(r"[ \t,;]\{(?:'.*)?\}\n", "\n", data)
     return data

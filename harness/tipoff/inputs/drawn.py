@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from tipoff.inputs import arrow
+from tipoff import arrow
 from tipoff.inputs.files import Unreadable
+from tipoff.inputs.labels import encode
 from tipoff.inputs.model import Codes, Graph, Notes, counted, quote, simple_graph
 
 
@@ -63,7 +64,7 @@ def _unfit(users: list[str]) -> str | None:
 
 def from_nodes(users: list[str], ends: Codes, notes: Notes) -> Graph:
     """`ends` holds each edge's source and then its target, as positions in `users`."""
-    column = arrow.encode(pa.chunked_array([arrow.strings(users)]))
+    column = encode(pa.chunked_array([arrow.strings(users)]))
     return simple_graph(column.labels, column.codes[ends[::2]], column.codes[ends[1::2]], notes)
 
 

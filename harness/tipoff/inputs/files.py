@@ -65,10 +65,13 @@ def is_file(source: Source) -> bool:
 
 @contextmanager
 def reading(source: Source) -> Iterator[None]:
+    name = source if is_file(source) else type(source).__name__
     try:
         yield
+    except UnicodeEncodeError as error:
+        around = error.object[max(0, error.start - 20) : error.start + 20]
+        raise InputError(printable(f"{name}: {around!r} is not valid Unicode")) from None
     except Unreadable as error:
-        name = source if is_file(source) else type(source).__name__
         raise InputError(printable(f"{name}{error}")) from None
 
 

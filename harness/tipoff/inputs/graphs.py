@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from tipoff.inputs import arrow
+from tipoff import arrow
 from tipoff.inputs.drawn import Drawing, from_networkx
 from tipoff.inputs.files import Unreadable, is_file, load, reading
 from tipoff.inputs.gml import read_gml
+from tipoff.inputs.labels import cell_text
 from tipoff.inputs.markup import read_markup
 from tipoff.inputs.model import Column, Columns, Graph, Source, simple_graph
 from tipoff.inputs.names import is_plain
@@ -82,7 +83,7 @@ def _is_matrix(table: Table) -> bool:
     """A square of numbers that names its rows as it does its columns, holds only 0 and 1, or is symmetric."""
     if table.width < 3 or len(table.cells(0)) > 2 * table.width:
         return False
-    columns = (map(arrow.cell_text, table.cells(at).to_pylist()) for at in range(table.width))
+    columns = (map(cell_text, table.cells(at).to_pylist()) for at in range(table.width))
     rows = [row for row in zip(*columns, strict=True) if any(row)]
     framed = [tuple(table.names), *rows] if table.names else rows
     if framed and not is_number(framed[0][0]) and framed[0] == tuple(row[0] for row in framed):

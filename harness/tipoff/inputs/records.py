@@ -7,8 +7,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from tipoff.inputs import arrow
+from tipoff import arrow
 from tipoff.inputs.files import MAX_COLUMNS, Unreadable, decode, within
+from tipoff.inputs.labels import cell_text
 from tipoff.inputs.model import quote
 from tipoff.inputs.names import is_plain
 from tipoff.inputs.table import Table
@@ -110,4 +111,4 @@ def _texts(value: Any, row: int) -> list[str]:
 def scalar(value: Any, row: int) -> str:
     if isinstance(value, list | dict):
         raise Unreadable("expected an id or a number, but found a list or an object", f"row {row + 1}")
-    return json.dumps(value) if isinstance(value, bool) else arrow.cell_text(value)
+    return json.dumps(value) if isinstance(value, bool) else cell_text(value)

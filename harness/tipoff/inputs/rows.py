@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from tipoff.inputs import arrow
+from tipoff import arrow
 from tipoff.inputs.delimited import from_text
 from tipoff.inputs.files import Content, Unreadable, is_file, load
 from tipoff.inputs.model import Column, Columns, Notes, Source, counted, quote

@@ -8,8 +8,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tipoff.inputs import arrow
+from tipoff import arrow
 from tipoff.inputs.files import MAX_BYTES, MAX_ROWS, Unreadable, within
+from tipoff.inputs.labels import cell_text, encode
 from tipoff.inputs.model import Column, Notes, quote
 
 _DAMAGE = (pa.ArrowException, OSError, UnicodeDecodeError)
@@ -47,7 +48,7 @@ class Table:
     def encode(self, *positions: int) -> Column:
         """The columns one after another, with one set of labels."""
         try:
-            return arrow.encode(*map(self.cells, positions))
+            return encode(*map(self.cells, positions))
         except _DAMAGE as error:
             titles = " and ".join(repr(self.title(position)) for position in positions)
             raise Unreadable(f"cannot read {titles} as one id or number in each row ({error})") from None
@@ -86,7 +87,7 @@ def _series(series: Any) -> pa.ChunkedArray:
         cells = pa.array(series, from_pandas=True)
     except (pa.ArrowException, OverflowError):  # Mixed types, such as 7 and "ann".
         values = series.astype(object).where(series.notna(), None)
-        cells = arrow.strings([arrow.cell_text(value) for value in values])
+        cells = arrow.strings([cell_text(value) for value in values])
     return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
 
 

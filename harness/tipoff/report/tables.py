@@ -32,6 +32,8 @@ def _column(values: Collection[Any]) -> Any:
     import pyarrow as pa
     import pyarrow.compute as pc
 
+    from tipoff import arrow
+
     array = np.asarray(values) if hasattr(values, "__array__") else np.fromiter(values, object, len(values))
     missing = np.zeros(len(array), bool)
     if array.dtype == object:
@@ -48,12 +50,8 @@ def _column(values: Collection[Any]) -> Any:
         return pa.Array.from_buffers(
             pa.from_numpy_dtype(array.dtype), len(array), [present, pa.py_buffer(data)]
         )
-    texts = [str(value).encode(errors="replace") for value in array.tolist()]
-    offsets = np.append(0, np.fromiter(map(len, texts), np.int64, len(texts)).cumsum())
-    buffers = [present, pa.py_buffer(offsets), pa.py_buffer(b"".join(texts))]
-    return pc.replace_substring_regex(
-        pa.Array.from_buffers(pa.large_string(), len(texts), buffers), _FORMULA, r"'\1"
-    )
+    texts = arrow.strings(list(map(str, array.tolist())), "replace", present)
+    return pc.replace_substring_regex(texts, _FORMULA, r"'\1")
 
 
 def columns_of(rows: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
