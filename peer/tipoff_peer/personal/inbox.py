@@ -1,12 +1,13 @@
 """The unread items, best first, each with the reason for its place."""
 
 import heapq
-from collections import Counter
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from functools import cache
 from sqlite3 import Row
-from typing import Any
+from typing import Any, NamedTuple
 
+from tipoff_peer.personal.entries import entries, source_names
 from tipoff_peer.personal.home import Home
 from tipoff_peer.protocols.adaptive.model import HISTORY, Evidence, Model
 
@@ -16,19 +17,30 @@ HALVED_AFTER = 10
 """An item counts half once this many from its sender stand above it, so no flood can bury the others."""
 
 
+class _Rival(NamedTuple):
+    """Of two with one score, that with more senders comes first, and then the newer."""
+
+    score: float
+    senders: int
+    item: int
+    sources: list[str]
+
+
 def inbox(home: Home, limit: int | None = None) -> dict[str, Any]:
     with home.transaction(writing=False):
         model, names = learned(home), source_names(home)
         unread = home.value("SELECT count(*) FROM items WHERE judged IS NULL")
-        rivals = _rivals(home, model, list(names), unread if limit is None else limit + RIVALS)
-        entries = []
-        for score, item in _ranked(model, rivals)[:limit]:
-            row = home.row("SELECT * FROM items WHERE id = ?", item)
-            evidence = model.evidence(row["sources"].split(), row["tags"].split())
-            weightiest = sorted(evidence[:2], key=lambda each: -each.weight)
-            why = [_reason(each, names) for each in weightiest] or ["nothing to go on yet"]
-            entries.append(entry(home, row, names) | {"score": round(score, 3), "why": "; ".join(why)})
-    return {"items": entries, "unread": unread}
+        if limit is None or unread <= limit + RIVALS:
+            rivals = home.run("SELECT id, sources, tags FROM items WHERE judged IS NULL").fetchall()
+        else:
+            rivals = _rivals(home, model, list(names), limit + RIVALS)
+        best = _ranked(model, rivals)[:limit]
+        shown = entries(home, (each.item for each in best))
+    why = _explainer(model, names)
+    for each in best:
+        entry = shown[each.item]
+        entry["score"], entry["why"] = round(each.score, 3), why(each.sources, entry["tags"])
+    return {"items": [shown[each.item] for each in best], "unread": unread}
 
 
 def learned(home: Home) -> Model[str]:
@@ -39,34 +51,11 @@ def learned(home: Home) -> Model[str]:
     return model
 
 
-def source_names(home: Home) -> dict[int, str]:
-    feeds = "SELECT -id, iif(title = '', url, title) FROM feeds"
-    return dict(home.run(f"SELECT id, name FROM contacts UNION ALL {feeds}").fetchall())
-
-
-def entry(home: Home, item: Row, names: dict[int, str]) -> dict[str, Any]:
-    """An item as the command and the page show it."""
-    sql = "SELECT source, note, arrived, name FROM tips LEFT JOIN lists ON id = list WHERE item = ?"
-    tips = sorted(home.run(sql, item["id"]), key=lambda tip: tip["arrived"])
-    sources = dict.fromkeys(tip["source"] for tip in tips)
-    return {
-        "id": str(item["id"]),
-        "url": item["url"],
-        "title": item["title"] or item["url"],
-        "from": [names[source] for source in sources if source > 0],
-        "feeds": [names[source] for source in sources if source < 0 and source in names],
-        "lists": sorted({tip["name"] for tip in tips if tip["name"]}),
-        "notes": [{"from": names[tip["source"]], "text": tip["note"]} for tip in tips if tip["note"]],
-        "tags": item["tags"].split(),
-        "arrived": tips[0]["arrived"] if tips else None,
-    }
-
-
 def _crowded(score: float, ahead: int) -> float:
     return score / (1 + ahead / HALVED_AFTER)
 
 
-def _rivals(home: Home, model: Model[str], sources: list[int], most: int) -> dict[int, Row]:
+def _rivals(home: Home, model: Model[str], sources: list[int], most: int) -> list[Row]:
     """Each source's newest items, and more of them from the better sources. Only these rows are read."""
 
     def queue(source: int) -> Iterator[tuple[float, int, Row]]:
@@ -80,30 +69,52 @@ def _rivals(home: Home, model: Model[str], sources: list[int], most: int) -> dic
         rivals[row["id"]] = row
         if len(rivals) >= most:
             break
-    return rivals
+    return list(rivals.values())
 
 
-def _ranked(model: Model[str], rivals: dict[int, Row]) -> list[tuple[float, int]]:
+def _ranked(model: Model[str], rivals: list[Row]) -> list[_Rival]:
     @cache
     def trust(source: str) -> float:
         return model.score([source])
 
     @cache
-    def chance(sources: str, tags: str) -> float:
+    def rate(sources: str, tags: str) -> tuple[float, int, list[str]]:
         everyone, words = sources.split(), tags.split()
         score = model.score(everyone, words)
-        # A noisy friend who sends everything must not drag down what a good one sends too.
-        return max(score, model.score([max(everyone, key=trust)], words)) if len(everyone) > 1 else score
+        if len(everyone) > 1:  # A noisy friend who sends everything must not drag down what a good one sends.
+            score = max(score, model.score([max(everyone, key=trust)], words))
+        return score, len(everyone), everyone
 
-    scored = [(chance(sources, tags), item, sources.split()) for item, sources, tags in rivals.values()]
-    scored.sort(key=lambda each: (each[0], len(each[2]), each[1]), reverse=True)
-    ahead: Counter[str] = Counter()
-    places = []
-    for score, item, sources in scored:
-        places.append((_crowded(score, min(ahead[source] for source in sources)), len(sources), item, score))
+    scored = []
+    for item, sources, tags in rivals:
+        score, senders, everyone = rate(sources, tags)
+        scored.append(_Rival(score, senders, item, everyone))
+    scored.sort(reverse=True)
+    ahead: defaultdict[str, int] = defaultdict(int)
+    places = {}
+    for score, senders, item, sources in scored:
+        places[item] = _crowded(score, min(map(ahead.__getitem__, sources))), senders, item
         for source in sources:
             ahead[source] += 1
-    return [(score, item) for _, _, item, score in sorted(places, reverse=True)]
+    return sorted(scored, key=lambda each: places[each.item], reverse=True)
+
+
+def _explainer(model: Model[str], names: dict[int, str]) -> Callable[[list[str], list[str]], str]:
+    """Gives the two weightiest reasons for an item's score, the one more in its favour first."""
+
+    @cache
+    def reasons(name: str, is_tag: bool) -> list[tuple[float, str]]:
+        evidence = model.evidence([], [name]) if is_tag else model.evidence([name])
+        return [(each.weight, _reason(each, names)) for each in evidence]
+
+    def why(sources: list[str], tags: list[str]) -> str:
+        found = [each for name in sources for each in reasons(name, False)]
+        found += [each for name in tags for each in reasons(name, True)]
+        found.sort(key=lambda each: -abs(each[0]))
+        best = sorted(found[:2], key=lambda each: -each[0])
+        return "; ".join([text for _, text in best]) or "nothing to go on yet"
+
+    return why
 
 
 def _reason(evidence: Evidence[str], names: dict[int, str]) -> str:

@@ -2,10 +2,11 @@
 
 import json
 from html import escape
+from itertools import islice
 from typing import Any
 
+from tipoff_peer.personal.entries import entries
 from tipoff_peer.personal.home import Home
-from tipoff_peer.personal.inbox import entry, source_names
 
 EXPORT_FORMAT = 1
 _BOOKMARKS = """\
@@ -23,16 +24,14 @@ _BOOKMARKS = """\
 
 def likes(home: Home, search: str = "", limit: int | None = None) -> list[dict[str, Any]]:
     """The latest first. Each word of `search` must occur in the title, link, tags or own note."""
-    words, found = search.casefold().split(), []
+    words = search.casefold().split()
     with home.transaction(writing=False):
-        names = source_names(home)
-        for item in home.run("SELECT * FROM items WHERE liked ORDER BY judged DESC"):
-            text = " ".join((item["title"], item["url"], item["tags"], item["note"])).casefold()
-            if all(word in text for word in words):
-                found.append(entry(home, item, names) | {"note": item["note"], "liked": item["judged"]})
-                if len(found) == limit:
-                    break
-    return found
+        sql = "SELECT id, note, judged, title || ' ' || url || ' ' || tags || ' ' || note FROM items"
+        # With the condition on `judged`, the index skips the unread items.
+        rows = home.run(f"{sql} WHERE judged IS NOT NULL AND liked ORDER BY judged DESC")
+        found = list(islice((row for row in rows if all(map(row[3].casefold().__contains__, words))), limit))
+        shown = entries(home, (row["id"] for row in found))
+    return [shown[item] | {"note": note, "liked": judged} for item, note, judged, _ in found]
 
 
 def as_json(liked: list[dict[str, Any]]) -> str:
@@ -52,4 +51,6 @@ def as_bookmarks(liked: list[dict[str, Any]]) -> str:
 
 def _text(text: str) -> str:
     """Importers read line by line, and the file may be printed to a terminal."""
-    return "".join(letter if letter.isprintable() else f"&#{ord(letter)};" for letter in escape(text))
+    if (text := escape(text)).isprintable():
+        return text
+    return "".join(letter if letter.isprintable() else f"&#{ord(letter)};" for letter in text)

@@ -71,7 +71,8 @@ def ascii_host(parts: SplitResult) -> str:
 
 
 def _paper(place: str) -> str | None:
-    doi = next((f"doi:{found['doi']}" for form in _DOI_PLACES if (found := re.fullmatch(form, place))), None)
+    forms = _DOI_PLACES if "10." in place else ()  # Most links are spared the search.
+    doi = next((f"doi:{found['doi']}" for form in forms if (found := re.fullmatch(form, place))), None)
     if found := re.fullmatch(_NATURE, place):
         doi = f"doi:10.1038/{found[1]}"
     if found := re.fullmatch(_ARXIV, doi or place):
