@@ -13,7 +13,7 @@ import pytest
 from tests.needs import cli
 from tests.personal.cast import befriend, links, sync, until
 from tipoff_broker.connection import Connection
-from tipoff_peer.personal import exchange, intake, mailbox
+from tipoff_peer.personal import exchange, intake, mailbox, session
 
 URL = "https://example.org/paper"
 any_broker = pytest.mark.parametrize("broker", ["", "amqtt"], ids=["mosquitto", "amqtt"], indirect=True)
@@ -64,7 +64,9 @@ def test_senders_make_good_what_a_killed_broker_lost(people, broker):
     assert bo.urls() == links(20)
     with broker.killed():  # Now the acknowledgement is lost, and everything comes again.
         bo("skip", bo.inbox()[0]["id"])
-    sync(ann, bo, ann)
+    assert "lost messages from ann" in bo("sync")
+    sync(ann)
+    assert bo.sync()["complete"]
     assert (len(bo.inbox()), ann.sync()["unacknowledged"]) == (19, 0)
 
 
@@ -79,6 +81,36 @@ def test_a_serving_peer_repairs_the_broker_by_itself(people, broker):
         until(lambda: bo.sync()["tips"])
         until(lambda: not ann.json("status")["unacknowledged"])
     assert bo.urls() == [URL]
+
+
+def test_a_peer_that_stays_puts_back_what_the_broker_forgets_in_silence(people, onlooker, monkeypatch):
+    """An expiry reaches no subscriber. Here the messages are cleared, and the peer is deaf to that."""
+    ann, bo = people("ann bo")
+    befriend(ann, bo)
+    ann.share_all(links(20))
+
+    def deaf(address, name, filters, on_message):
+        return Connection(address, name, filters, lambda topic, data: data and on_message(topic, data))
+
+    def forget_and_wait():
+        for topic in onlooker.look():
+            onlooker.publish(topic, b"")
+        until(lambda: len(onlooker.look()) == 3)
+
+    async def stay():
+        with ann.home() as home:
+            settled = asyncio.Event()
+            staying = asyncio.create_task(exchange.stay(home, lambda _: settled.set()))
+            await settled.wait()
+            await asyncio.to_thread(forget_and_wait)
+            staying.cancel()
+            await asyncio.wait([staying])
+
+    with monkeypatch.context() as patch:
+        patch.setattr(session, "Connection", deaf)
+        patch.setattr(exchange, "REVIEW_SECONDS", 0.5)
+        asyncio.run(stay())
+    assert (bo.sync()["tips"], bo.urls()) == (20, links(20))
 
 
 def test_sigkill_in_the_middle_of_an_exchange(people, broker):
@@ -200,11 +232,20 @@ def test_whatever_the_broker_loses_or_brings_back_each_tip_shows_once(people, on
 )
 def test_a_broker_that_silently_discards_is_not_taken_for_success(people, cause, monkeypatch):
     if cause == "passes nothing on":
-        monkeypatch.setattr(exchange, "PATIENCE_SECONDS", 0.5)
+        monkeypatch.setattr(session, "PATIENCE_SECONDS", 0.5)
     ann, bo = people("ann bo")
     befriend(ann, bo)
     ann("share", URL, "--title", "x" * 300)
     assert cause in ann("sync", code=2)
+
+
+def test_a_broker_that_passes_tips_on_and_keeps_none_is_not_taken_for_success(people, monkeypatch):
+    ann, bo = people("ann bo")
+    befriend(ann, bo)
+    ann("share", URL)
+    deliver = Connection.deliver
+    monkeypatch.setattr(Connection, "deliver", lambda *message, retain: deliver(*message))
+    assert "does not keep" in ann("sync", code=2)
 
 
 def test_a_withdrawn_tip_can_be_shared_again_with_its_title(people):
@@ -263,6 +304,6 @@ def test_pages_that_the_broker_drops_on_the_way_are_asked_for_by_name(people, mo
 
         return Connection(address, name, filters, deliver)
 
-    monkeypatch.setattr(exchange, "Connection", lossy)
+    monkeypatch.setattr(session, "Connection", lossy)
     assert {"tips": 100, "complete": True}.items() <= bo.sync().items()
     assert bo.urls() == links(100)

@@ -144,6 +144,21 @@ def test_noisy_friends_sink_and_the_inbox_says_why(people):
     assert me.inbox()[0]["from"] == ["ann", "noisy"]
 
 
+def test_the_commands_say_what_a_new_user_needs_to_know(people):
+    ann, bo, cy = people("ann bo cy")
+    assert ann("likes") == "Nothing found.\n"
+    assert "nobody to tell yet" in ann("share", "10.1038/30918", "--tag", "ml, nlp", "--note", "Read it")
+    assert "#ml #nlp\n       you: Read it" in ann("likes")
+    ann.share_all(links(2))
+    assert ["and more" in ann("likes", "--limit", limit) for limit in (2, 3)] == [True, False]
+    befriend(ann, bo, cy)
+    ann("introduce", "bo", "cy")
+    ann("list", "create", "papers")
+    ann("list", "invite", "papers", "bo")
+    ann.sync()
+    assert "to answer: 2" in bo("sync")
+
+
 def test_titles_stay_text_in_the_terminal_and_the_bookmarks(people):
     ann, bo = people("ann bo")
     befriend(ann, bo)

@@ -1,5 +1,6 @@
 """`tipoff peer`. Only `sync` and `serve` use the network; the rest work on the home folder alone."""
 
+import gc
 import io
 import json
 import sys
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from tipoff_peer.personal.home import Home
 
 _JSON = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-_NOTE = click.option("--note", default="", help="For those who get it from you. It is not passed on.")
+_NOTE = click.option("--note", default="", help="Those who get it from you see it, and do not pass it on.")
 _LIMIT = click.option(
     "--limit", type=click.IntRange(1), help="How many to show.  [default: 20; all with --json]"
 )
@@ -50,6 +51,7 @@ class _Peer(click.Group):
 def command(context: click.Context, home: Path) -> None:
     """Share links with friends, with no central profile."""
     context.obj = home
+    gc.set_threshold(50_000)  # By default the collector keeps rescanning a long export as it grows.
     if isinstance(sys.stdout, io.TextIOWrapper):  # A friend's title may hold what this terminal cannot show.
         sys.stdout.reconfigure(errors="backslashreplace")
 
@@ -62,8 +64,7 @@ def _home() -> "Home":
 
 
 def _say(*lines: str) -> None:
-    for line in lines:
-        click.echo(printable(line))
+    click.echo("\n".join(map(printable, lines)))
 
 
 def _show(result: dict[str, Any], as_json: bool, lines: Iterable[str]) -> None:
@@ -94,6 +95,7 @@ def set_broker(url: str) -> None:
     from tipoff_broker.address import Address
 
     _home().run("UPDATE settings SET value = ? WHERE name = 'broker'", Address.parse(url).secret_url)
+    _say(f"Your broker is now {Address.parse(url)}. Your friends must use it too.")
 
 
 @command.command()
@@ -130,6 +132,7 @@ def introduce(first: str, second: str) -> None:
     from tipoff_peer.personal import people
 
     people.introduce(_home(), first, second)
+    _say(f"{first} and {second} get each other's card at your next sync.")
 
 
 @command.command()
@@ -139,6 +142,7 @@ def accept(name: str) -> None:
     from tipoff_peer.personal import people
 
     people.answer(_home(), name, accept=True)
+    _say(f"Accepted {name}. Tips pass once they have accepted too.")
 
 
 @command.command()
@@ -148,6 +152,7 @@ def decline(name: str) -> None:
     from tipoff_peer.personal import people
 
     people.answer(_home(), name, accept=False)
+    _say(f"Declined {name}.")
 
 
 @command.command()
@@ -167,7 +172,7 @@ def status(as_json: bool) -> None:
     "--title", default="", help="The link is never fetched, so without one it shows as its address."
 )
 @_NOTE
-@click.option("--tag", "tags", multiple=True, help="May be repeated.")
+@click.option("--tag", "tags", multiple=True, help="May be repeated, or hold several with commas between.")
 @click.option("--list", "list_name", metavar="NAME", help="Post to this list, and not to your friends.")
 def share(url: str, title: str, note: str, tags: tuple[str, ...], list_name: str | None) -> None:
     """Share a link, a DOI or an arXiv id. It goes out at the next sync."""
@@ -175,7 +180,7 @@ def share(url: str, title: str, note: str, tags: tuple[str, ...], list_name: str
 
     home = _home()
     on_list = None if list_name is None else lists.joined(home, list_name)
-    _say(items.share(home, links.checked_link(url, title, note, tags), on_list))
+    _say(items.share(home, links.checked_link(url, title, note, ",".join(tags).split(",")), on_list))
 
 
 @command.command()
@@ -220,11 +225,12 @@ def likes(words: tuple[str, ...], limit: int | None, as_json: bool, bookmarks: b
 
     if as_json and bookmarks:
         raise click.UsageError("give --json or --bookmarks, not both")
-    found = likes.likes(_home(), " ".join(words), limit or (None if as_json or bookmarks else _SHOWN))
     if as_json or bookmarks:
+        found = likes.likes(_home(), " ".join(words), limit)
         click.echo((likes.as_json if as_json else likes.as_bookmarks)(found).encode())
     else:
-        _say(*(line for item in found for line in console.item_lines(item)))
+        limit = limit or _SHOWN
+        _say(*console.likes_lines(likes.likes(_home(), " ".join(words), limit + 1), limit))
 
 
 @command.command()
@@ -272,6 +278,7 @@ def add_feed(url: str) -> None:
     from tipoff_peer.personal import feeds
 
     feeds.add(_home(), url)
+    _say("Added. It is fetched at the next sync.")
 
 
 @feed.command("remove")
@@ -281,6 +288,7 @@ def remove_feed(url: str) -> None:
     from tipoff_peer.personal import feeds
 
     feeds.remove(_home(), url)
+    _say("Removed.")
 
 
 @command.group("list")
@@ -295,6 +303,7 @@ def _list_command(name: str, summary: str, *arguments: str) -> None:
         from tipoff_peer.personal import lists
 
         getattr(lists, name)(_home(), *(values[argument] for argument in arguments))
+        _say("Done.")
 
     params: list[click.Parameter] = [click.Argument([argument]) for argument in arguments]
     mailing_list.add_command(click.Command(name, callback=run, params=params, help=summary))

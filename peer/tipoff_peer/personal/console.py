@@ -4,29 +4,41 @@ from collections.abc import Iterator
 from typing import Any
 
 
-def item_lines(item: dict[str, Any]) -> Iterator[str]:
+def _item_lines(item: dict[str, Any]) -> Iterator[str]:
     yield f"{item['id']:>5}  {item['title']}"
     details = [item["url"]] * (item["url"] != item["title"])
     sources = ", ".join([*item["from"], *item["feeds"]]) or "you"
     places = "".join([*(f" on {name}" for name in item["lists"]), *(f" #{tag}" for tag in item["tags"])])
     details.append(f"from {sources}{places}" + (f" ({item['why']})" if "why" in item else ""))
     details += [f"{note['from']}: {note['text']}" for note in item["notes"]]
+    details += [f"you: {item['note']}"] if item.get("note") else []
     yield from (f"       {line}" for line in details)
 
 
 def inbox_lines(inbox: dict[str, Any]) -> Iterator[str]:
     for item in inbox["items"]:
-        yield from item_lines(item)
+        yield from _item_lines(item)
     if not inbox["unread"]:
         yield "Nothing is unread. `tipoff peer sync` looks for more."
     elif more := inbox["unread"] - len(inbox["items"]):
         yield f"... and {more:,} more"
 
 
+def likes_lines(liked: list[dict[str, Any]], most: int) -> Iterator[str]:
+    for item in liked[:most]:
+        yield from _item_lines(item)
+    if not liked:
+        yield "Nothing found."
+    elif len(liked) > most:
+        yield "... and more; raise --limit to see them"
+
+
 def sync_lines(result: dict[str, Any]) -> Iterator[str]:
     yield "New tips: {tips:,}. Feed entries: {sampled:,}.".format(**result)
-    if not result["complete"]:
-        yield "The broker has lost some tips for you. They come when their sender next connects."
+    if result["offers"]:
+        yield f"Introductions and invitations to answer: {result['offers']:,}. See `tipoff peer status`."
+    if lost := ", ".join(result["lost_from"]):
+        yield f"The broker has lost messages from {lost}. Any tips in them come when their sender is online."
     yield from _traffic_lines(result)
     yield from (f"Cannot read {feed['url']}: {feed['trouble']}" for feed in result["failing_feeds"])
 

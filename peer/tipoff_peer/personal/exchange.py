@@ -1,155 +1,169 @@
-"""Mailboxes on a live connection: `sync` once, or `stay` connected.
-
-MQTT does not say when the retained messages are through. So the peer sends a marker to itself, which comes
-back behind whatever the broker had queued, and then checks what it has against what the heads promise.
-"""
+"""Mailboxes on a live connection: `sync` once, or `stay` connected."""
 
 import asyncio
-import contextlib
-import secrets
 import time
-from collections import Counter
-from collections.abc import Callable
+from collections import Counter, deque
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from itertools import islice
 from typing import Any
 
 from tipoff_broker.address import Address
-from tipoff_broker.connection import Connection
 from tipoff_broker.errors import InputError
 from tipoff_peer.personal import feeds
+from tipoff_peer.personal.entries import source_names
 from tipoff_peer.personal.home import Home
 from tipoff_peer.personal.intake import Intake
 from tipoff_peer.personal.keys import Seal
-from tipoff_peer.personal.mailbox import Mailbox, today
-from tipoff_peer.personal.wire import MESSAGE_BYTES, ROOT, Header
+from tipoff_peer.personal.mailbox import Correction, Mailbox, today
+from tipoff_peer.personal.session import Arrival, Session
+from tipoff_peer.personal.wire import ROOT
 
 POLL_SECONDS = 0.1
 """How often a peer that stays looks for what other processes wrote to its home."""
-PATIENCE_SECONDS = 15
+REVIEW_SECONDS = 300
+"""How often it reads everything anew. A broker tells nobody when a retained message expires or is lost."""
 _BATCH = 64
 _ATTEMPTS = 3
 _ASKED_AT_ONCE = 400
+"""Well under the 1,000 messages that Mosquitto queues by default."""
 _CORRESPONDENTS = """
 SELECT id, key FROM contacts WHERE state = 'friend' OR sent OR received
 OR id IN (SELECT contact FROM fellows) OR EXISTS (SELECT 1 FROM outbox WHERE contact = contacts.id)
 """
+_OFFERS = """
+SELECT count(*) + (SELECT count(*) FROM lists WHERE state = 'invited')
+FROM contacts WHERE state = 'known' AND introducer NOT NULL
+"""
 
 
 async def sync(home: Home, *, all_feeds: bool = False) -> dict[str, Any]:
-    """`tipoff peer sync`. A dead broker does not stop the feeds, and a slow feed holds up no tip."""
-    exchange, sampling = Exchange(home), asyncio.create_task(feeds.sample(home, at_once=all_feeds))
+    """Returns when all that the broker has is stored here, and it has all that is owed.
+
+    A dead broker does not stop the feeds, and a slow feed holds up no tip.
+    """
+    intake, sampling = Intake(home), asyncio.create_task(feeds.sample(home, at_once=all_feeds))
     try:
-        await exchange.sync()
+        while True:
+            async with _Visit(intake).connected() as visit:
+                await visit.settle()
+            if not visit.outdated():
+                break
     except InputError as error:
         await sampling
         raise InputError(f"{error}. What you shared is kept, and goes out at a later sync") from None
+    names = source_names(home)
+    lost = sorted(names[box.contact] for box in visit.boxes.values() if box.missing())
     return {
-        "tips": exchange.intake.tips,
+        "tips": intake.tips,
         "sampled": await sampling,
+        "offers": home.value(_OFFERS),
         "unacknowledged": home.value("SELECT count(*) FROM outbox"),
-        "complete": not exchange.missing,
-        "dropped": dict(exchange.intake.dropped),
+        "complete": not lost,
+        "lost_from": lost,
+        "dropped": dict(intake.dropped),
         "failing_feeds": [
             dict(row) for row in home.run("SELECT url, trouble FROM feeds WHERE trouble NOT NULL")
         ],
     }
 
 
-class Exchange:
-    def __init__(self, home: Home) -> None:
-        self.intake = Intake(home)
-        self.missing: list[str] = []
-        """Pages to ask the broker for by name. By default it drops the end of a long backlog."""
-
-    async def sync(self) -> None:
-        """Returns when all that the broker has is stored here, and it has all that is owed."""
-        while True:
-            async with _Visit(self.intake, self.missing) as visit:
+async def stay(home: Home, report: Callable[[str | None], None]) -> None:
+    """Runs until cancelled. `report` is given the trouble with the broker, or None when all is well."""
+    intake, pause = Intake(home), 0.0
+    while True:
+        try:
+            async with _Visit(intake).connected() as visit:
                 await visit.settle()
-                if not self._needs_another(visit):
-                    return
-
-    async def stay(self, report: Callable[[str | None], None]) -> None:
-        """Runs until cancelled. `report` is given the trouble with the broker, or None when all is well."""
-        pause = 0.0
-        while True:
-            try:
-                async with _Visit(self.intake, self.missing) as visit:
+                report(None)
+                pause, until = (
+                    0.0,
+                    time.time() + REVIEW_SECONDS,
+                )  # Unlike monotonic time, it counts a suspend.
+                while not visit.outdated() and await visit.news(until):
                     await visit.settle()
-                    report(None)
-                    pause = 0.0
-                    while not self._needs_another(visit):
-                        await visit.news()
-                        await visit.settle()
-            except InputError as error:
-                report(str(error))
-                pause = min(2 * pause + 0.1, 5)
-            await asyncio.sleep(pause)
-
-    def _needs_another(self, visit: "_Visit") -> bool:
-        asked, self.missing = self.missing, visit.missing()
-        return visit.outdated() or (bool(self.missing) and self.missing != asked)
+        except InputError as error:
+            report(str(error))
+            pause = min(2 * pause + 0.1, 5)
+        await asyncio.sleep(pause)
 
 
 class _Visit:
-    """One connection. What it learned of the broker's state ends with it."""
+    """What it learned of the broker's state ends with its session."""
 
-    def __init__(self, intake: Intake, asked: list[str]) -> None:
+    def __init__(self, intake: Intake) -> None:
         self._intake, self._home = intake, intake.home
         self._terms, self._revision = self._current_terms(), self._home.revision
         url, contacts, _ = self._terms
         secret = self._home.setting("secret")
         seals = {contact: Seal(secret, key) for contact, key in contacts}
-        self._boxes = {seal.pair: Mailbox(intake, contact, seal) for contact, seal in seals.items()}
-        self._address, name = Address.parse(url), secrets.token_hex(10)
-        self._marker_topic, self._marker, self._returned = f"{ROOT}/marker/{name}", b"", asyncio.Event()
-        self._arrived: list[tuple[Mailbox, str, bytes, bool]] = []
-        self._live, self._tidied, self._heard_at = False, False, 0.0
-        heads = [box.head_filter for box in self._boxes.values()]
-        pages = [box.page_filter for box in self._boxes.values()]
-        filters = [self._marker_topic, *heads, *asked, *pages]
-        self._connection = Connection(self._address, name, filters, self._on_message)
+        self.boxes = {seal.pair: Mailbox(intake, contact, seal) for contact, seal in seals.items()}
+        self._turns = deque(self.boxes.values())
+        self._address = Address.parse(url)
+        heads = [box.head_filter for box in self._turns]
+        self._session = Session(self._address, [*heads, *(box.page_filter for box in self._turns)])
+        self._asked: list[str] = []
+        self._tidied = self._retains = False
 
-    async def __aenter__(self) -> "_Visit":
-        try:
-            await self._connection.open()
-        except asyncio.CancelledError:
-            await self._connection.close()
-            raise
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self._connection.close()
+    @asynccontextmanager
+    async def connected(self) -> AsyncIterator["_Visit"]:
+        async with self._session:
+            yield self
 
     def outdated(self) -> bool:
         return self._terms != self._current_terms()
 
-    def missing(self) -> list[str]:
-        return list(
-            islice((topic for box in self._boxes.values() for topic in box.missing()), _ASKED_AT_ONCE)
-        )
-
-    async def news(self) -> None:
-        """Wait until there is something to settle."""
-        while True:
+    async def news(self, until: float) -> bool:
+        """Wait for something to settle. False once the time is up."""
+        while time.time() < until:
             await asyncio.sleep(POLL_SECONDS)
-            self._check_link()
-            if self._arrived or self._revision != self._home.revision or self._terms[2] != today():
-                return
+            self._session.check()
+            if self._session.arrived or self._revision != self._home.revision or self._terms[2] != today():
+                return True
+        return False
 
     async def settle(self) -> None:
-        attempts: Counter[tuple[str, Header | None]] = Counter()
+        attempts: Counter[Correction] = Counter()
+        left: list[str] = []
+        await self._session.catch_up(self._store)
+        await self._fetch_missing()
         while True:
-            await self._catch_up()
             self._revision = self._home.revision
             await self._release()
             with self._home.transaction():
                 batch, refused = self._plan(attempts)
-            if not batch:
+            if batch:
+                await self._session.retain((topic, payload) for (topic, _), payload in batch.items())
+                left += [topic for topic, header in batch if header and header.last > header.floor]
+            elif left and not self._retains:
+                await self._confirm(left[-_ASKED_AT_ONCE:])
+                left = []
+            else:
                 break
-            await asyncio.gather(*(self._connection.deliver(*message, retain=True) for message in batch))
+            await self._session.catch_up(self._store)
         if refused:
-            raise self._failure("it does not keep some messages; it must allow retained ones of 128 kB")
+            raise self._session.failure(
+                "it does not keep some messages; it must allow retained ones of 128 kB"
+            )
+
+    async def _fetch_missing(self) -> None:
+        """Ask by name for what is promised and has not come. A broker may cut a long answer short."""
+        while True:
+            topics = (topic for box in self.boxes.values() for topic in box.missing())
+            before, self._asked = self._asked, list(islice(topics, _ASKED_AT_ONCE))
+            if self._asked in ([], before):
+                return
+            async with Session(self._address, self._asked) as errand:
+                await errand.catch_up(self._store)
+
+    async def _confirm(self, topics: list[str]) -> None:
+        """A broker that is full may pass a message on and not keep it. Only a new subscriber can tell."""
+        found: list[Arrival] = []
+        async with Session(self._address, topics) as errand:
+            await errand.catch_up(found.extend)
+        gone = set(topics) - {arrival.topic for arrival in found}
+        self._store([Arrival(topic, b"", live=True) for topic in gone])
+        self._retains = not gone
 
     async def _release(self) -> None:
         while True:
@@ -161,59 +175,29 @@ class _Visit:
                     return
             await asyncio.sleep(0)  # The page and the connection get their turns during a long backlog.
 
-    def _plan(self, attempts: Counter[tuple[str, Header | None]]) -> tuple[list[tuple[str, bytes]], bool]:
-        batch: list[tuple[str, bytes]] = []
+    def _plan(self, attempts: Counter[Correction]) -> tuple[dict[Correction, bytes], bool]:
+        """The next batch, from the mailbox at which the last one ended; and whether any was given up on."""
+        batch: dict[Correction, bytes] = {}
         refused = False
-        for box in self._boxes.values():
+        for _ in self.boxes:
+            box = self._turns[0]
             for correction in box.corrections():
                 attempts[correction] += 1
                 if attempts[correction] > _ATTEMPTS:
                     refused = True
                     continue
-                batch.append((correction[0], box.payload(*correction)))
+                batch[correction] = box.payload(*correction)
                 if len(batch) == _BATCH:
                     return batch, refused
+            self._turns.rotate(-1)
         return batch, refused
 
-    async def _catch_up(self) -> None:
-        """Store everything that the broker sends ahead of a new marker."""
-        self._marker, self._heard_at, again_at = secrets.token_bytes(8), time.monotonic(), 0.0
-        self._returned.clear()
-        while not self._returned.is_set():
-            self._check_link()
-            if (now := time.monotonic()) > self._heard_at + PATIENCE_SECONDS:
-                raise self._failure(f"it passes nothing on; this account must be allowed {ROOT}/#")
-            if now >= again_at:  # A broker with a full queue drops markers too.
-                self._connection.send(self._marker_topic, self._marker)
-                again_at = now + 0.5
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(0.05):
-                    await self._returned.wait()
-            self._store()
-
-    def _store(self) -> None:
-        arrived, self._arrived = self._arrived, []
-        if arrived:
-            with self._home.transaction():
-                for box, topic, payload, live in arrived:
+    def _store(self, arrived: list[Arrival]) -> None:
+        with self._home.transaction():
+            for topic, payload, live in arrived:
+                if box := self.boxes.get(topic.removeprefix(f"{ROOT}/").partition("/")[0]):
                     box.receive(topic, payload, live=live)
-            self._heard_at = time.monotonic()
-
-    def _on_message(self, topic: str, payload: bytes) -> None:
-        if topic == self._marker_topic:
-            if payload == self._marker:
-                self._live = True
-                self._returned.set()
-        elif box := self._boxes.get(topic.removeprefix(f"{ROOT}/").partition("/")[0]):
-            self._arrived.append((box, topic, payload[: MESSAGE_BYTES + 1], self._live))
 
     def _current_terms(self) -> tuple[str, list[tuple[int, bytes]], int]:
         """When one of these changes, there is something else to subscribe to, or to read again."""
         return self._home.setting("broker"), list(map(tuple, self._home.run(_CORRESPONDENTS))), today()
-
-    def _check_link(self) -> None:
-        if not self._connection.connected.is_set() or self._connection.connections > 1:
-            raise self._failure("the connection was lost")
-
-    def _failure(self, reason: str) -> InputError:
-        return InputError(f"cannot use the broker at {self._address}: {reason}")

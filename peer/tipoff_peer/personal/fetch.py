@@ -12,6 +12,7 @@ import signal
 import sys
 from http.client import HTTPException
 from typing import Any
+from urllib.error import URLError
 from urllib.parse import urlsplit
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
@@ -76,7 +77,8 @@ def main() -> None:
     try:
         result = read(json.load(sys.stdin))
     except (OSError, ValueError, HTTPException) as error:
-        result = {"trouble": " ".join(str(error).split())[:300] or type(error).__name__}
+        cause = error.reason if type(error) is URLError else error  # Its own text is "<urlopen error ...>".
+        result = {"trouble": " ".join(str(cause).split())[:300] or type(error).__name__}
     json.dump(result, sys.stdout)
 
 

@@ -48,6 +48,8 @@ def share(home: Home, link: Link, on_list: Row | None = None) -> str:
         home.run("UPDATE items SET url = ?, title = ?, tags = ? WHERE id = ?", *shown, item["id"])
         _record_verdict(home, item, True, link.note)
         people = _pass_on(home, item["id"], link, on_list, found=True, liked=True)
+        if not _circle(home, on_list):
+            return "Kept among your likes. There is nobody to tell yet; share it again once there is."
         return f"Shared. {_goes_to(people)}"
 
 
@@ -108,13 +110,15 @@ def _record_verdict(home: Home, item: Row, liked: bool, note: str) -> None:
 
 def _pass_on(home: Home, item: int, link: Link, on_list: Row | None, *, found: bool, liked: bool) -> int:
     list_id, ref = (on_list["id"], on_list["ref"]) if on_list else (FRIENDS, "")
-    if on_list:
-        circle = home.column("SELECT contact FROM fellows WHERE list = ?", list_id)
-    else:
-        circle = home.column("SELECT id FROM contacts WHERE state = 'friend'")
     tellers = home.column("SELECT source FROM tips WHERE item = ? AND source > 0", item)
-    chosen = audience(circle, tellers, on_list=bool(on_list), found=found, liked=liked)
+    chosen = audience(_circle(home, on_list), tellers, on_list=bool(on_list), found=found, liked=liked)
     return outbox.post_tip(home, chosen, item, list_id, ref=ref, **link._asdict())
+
+
+def _circle(home: Home, on_list: Row | None) -> list[int]:
+    if on_list:
+        return home.column("SELECT contact FROM fellows WHERE list = ?", on_list["id"])
+    return home.column("SELECT id FROM contacts WHERE state = 'friend'")
 
 
 def _goes_to(people: int) -> str:

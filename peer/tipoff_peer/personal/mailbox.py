@@ -21,6 +21,9 @@ LETTERS_PER_DAY = 10_000
 _HIGHEST = 2**53
 """Of a contact's numbers. Ours may have to go on from theirs, and must still fit a header."""
 
+Correction = tuple[str, Header | None]
+"""A topic, and the header of what it should hold. None clears it."""
+
 
 def today() -> int:
     return int(time.time() // 86_400)
@@ -30,18 +33,21 @@ class Mailbox:
     """Lasts for one connection. Use it inside a transaction."""
 
     def __init__(self, intake: Intake, contact: int, seal: Seal) -> None:
-        self._intake, self._home, self._contact, self._seal = intake, intake.home, contact, seal
+        self._intake, self._home, self.contact, self._seal = intake, intake.home, contact, seal
         self._mine, self._theirs = (f"{ROOT}/{seal.pair}/{side}" for side in (seal.side, 1 - seal.side))
         self.head_filter, self.page_filter = f"{ROOT}/{seal.pair}/+/head", f"{ROOT}/{seal.pair}/+/page/+"
         self._standing: dict[str, Header | None] = {}
         """What the broker has on our topics. None is something that is not ours."""
         self._series = Series()
         self._their_head: Header | None = None
+        self._head_came = False
+        """Even if it was dropped."""
         self._their_pages: set[int] = set()
 
     def receive(self, topic: str, payload: bytes, *, live: bool) -> None:
         """What is not `live` stood on the broker when we connected, and may well have been read before."""
         own = topic.startswith(f"{self._mine}/")
+        self._head_came |= topic == f"{self._theirs}/head"
         if not payload:
             self._standing.pop(topic, None)
         elif own:
@@ -55,16 +61,18 @@ class Mailbox:
                 self._intake.drop("replayed")
 
     def missing(self) -> list[str]:
-        """The pages that their head promises, and that have not come."""
+        """The topics that have not come: pages that their head promises, or a head that they once had."""
         row = self._row()
-        if row["state"] == "removed" or self._their_head is None:
+        if row["state"] == "removed":
             return []
+        if self._their_head is None:
+            return [f"{self._theirs}/head"] if row["heard"] >= 0 and not self._head_came else []
         due = range(row["received"] + 1, min(self._their_head.last // PAGE * PAGE, row["allowed"]) + 1)
         pages = dict.fromkeys((seq - 1) // PAGE for seq in due if seq not in self._series)
         return [f"{self._theirs}/page/{page}" for page in pages]
 
-    def corrections(self) -> Iterator[tuple[str, Header | None]]:
-        """What to publish, in order, for the broker to agree with the outbox. None clears a topic."""
+    def corrections(self) -> Iterator[Correction]:
+        """What to publish, in order, for the broker to agree with the outbox."""
         head = self._number_letters()
         numbers = range(head.floor // PAGE, head.last // PAGE)
         pages = {f"{self._mine}/page/{number}": (number + 1) * PAGE for number in numbers}
@@ -85,18 +93,16 @@ class Mailbox:
             return b""
         after = header.last - (header.last % PAGE if topic.endswith("/head") else PAGE)
         sql = "SELECT body FROM outbox WHERE contact = ? AND seq > ? AND seq <= ? ORDER BY seq"
-        return self._seal.close(
-            topic, pack(header, self._home.column(sql, self._contact, after, header.last))
-        )
+        return self._seal.close(topic, pack(header, self._home.column(sql, self.contact, after, header.last)))
 
     def _row(self) -> Row:
-        row: Row = self._home.row("SELECT * FROM contacts WHERE id = ?", self._contact)
+        row: Row = self._home.row("SELECT * FROM contacts WHERE id = ?", self.contact)
         return row
 
     def _update(self, row: Row, **values: int) -> None:
         if changed := {name: value for name, value in values.items() if row[name] != value}:
             columns = ", ".join(f"{name} = ?" for name in changed)
-            self._home.run(f"UPDATE contacts SET {columns} WHERE id = ?", *changed.values(), self._contact)
+            self._home.run(f"UPDATE contacts SET {columns} WHERE id = ?", *changed.values(), self.contact)
 
     def _open(self, topic: str, payload: bytes, *, own: bool) -> tuple[Header, list[bytes]] | None:
         if len(payload) > MESSAGE_BYTES:
@@ -130,9 +136,9 @@ class Mailbox:
                 self._intake.drop("postponed")
                 break
             self._series.add(seq)
-            self._intake.hold(self._contact, seq, body)
+            self._intake.hold(self.contact, seq, body)
         self._update(row, received=self._series.whole)
-        self._home.run("DELETE FROM outbox WHERE contact = ? AND seq <= ?", self._contact, header.ack)
+        self._home.run("DELETE FROM outbox WHERE contact = ? AND seq <= ?", self.contact, header.ack)
         self._go_on_after(header.ack)
 
     def _note_head(self, header: Header, live: bool) -> bool:
@@ -154,15 +160,15 @@ class Mailbox:
     def _go_on_after(self, used: int) -> None:
         """A home that was restored from a backup must not use numbers again: they would pass for repeats."""
         sql = "UPDATE contacts SET sent = ?1 WHERE id = ?2 AND sent < ?1"
-        if self._home.run(sql, used, self._contact).rowcount:
-            self._home.run("UPDATE outbox SET seq = NULL WHERE contact = ?", self._contact)
+        if self._home.run(sql, used, self.contact).rowcount:
+            self._home.run("UPDATE outbox SET seq = NULL WHERE contact = ?", self.contact)
 
     def _number_letters(self) -> Header:
         home, row = self._home, self._row()
-        last, first = row["sent"], home.value("SELECT min(seq) FROM outbox WHERE contact = ?", self._contact)
+        last, first = row["sent"], home.value("SELECT min(seq) FROM outbox WHERE contact = ?", self.contact)
         floor = last if first is None else first - 1
         sql = "SELECT id FROM outbox WHERE contact = ? AND seq IS NULL ORDER BY id LIMIT ?"
-        for letter in home.column(sql, self._contact, floor + WINDOW - last):
+        for letter in home.column(sql, self.contact, floor + WINDOW - last):
             last += 1
             home.run("UPDATE outbox SET seq = ? WHERE id = ?", last, letter)
         self._update(row, sent=last)

@@ -12,7 +12,7 @@ from tipoff_broker.errors import InputError
 from tipoff_broker.loopback import serving
 from tipoff_peer.personal import feeds, likes
 from tipoff_peer.personal.actions import act
-from tipoff_peer.personal.exchange import POLL_SECONDS, Exchange
+from tipoff_peer.personal.exchange import POLL_SECONDS, stay
 from tipoff_peer.personal.home import Home
 from tipoff_peer.personal.inbox import inbox
 from tipoff_peer.personal.overview import overview
@@ -102,9 +102,7 @@ async def serve(folder: Path, port: int, on_url: Callable[[str], None], say: Cal
             body_bytes=64_000,
             closing_seconds=0.1,
         ) as url:
-            work = [
-                asyncio.create_task(job) for job in (Exchange(synced).stay(report), _keep_sampling(sampled))
-            ]
+            work = [asyncio.create_task(job) for job in (stay(synced, report), _keep_sampling(sampled))]
             stopped = asyncio.Event()
             for number in (signal.SIGINT, signal.SIGTERM):
                 asyncio.get_running_loop().add_signal_handler(number, stopped.set)

@@ -138,7 +138,9 @@ function drawFriends({ friends, introductions, lists, feeds, card }) {
 
   const option = (name) => new Option(name, name);
   const own = joined.filter((list) => !list.owner).map((list) => list.name);
-  for (const select of document.querySelectorAll("select.friend")) fill(select, friends.map(({ name }) => name), option);
+  for (const select of document.querySelectorAll("select.friend")) {
+    fill(select, ["", ...friends.map(({ name }) => name)], (name) => new Option(name || "Choose a friend", name));
+  }
   fill($("own-lists"), own, option);
   // A list that has gone stays chosen, and is refused. Otherwise its post would go to all friends.
   const audiences = new Set(["", ...joined.map((list) => list.name), $("audience").value]);
