@@ -1,6 +1,7 @@
 """`tipoff inspect`."""
 
 import json
+import logging
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -53,6 +54,7 @@ def command(
 
     if graph is None and likes is None:
         raise click.UsageError("give --graph, --likes or both")
+    logging.getLogger("tipoff.inputs").disabled = True  # The report says what was assumed.
     report = inspect(graph, likes, columns=parse_columns(columns), **options)
     click.echo(json.dumps(report) if as_json else "\n".join(_lines(report, options["finders"])))
 

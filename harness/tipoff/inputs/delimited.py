@@ -54,9 +54,8 @@ def from_text(content: Content, columns: Columns, *, single: bool) -> Table:
         # Columns are counted from the first that holds anything.
         while table.num_columns > 1 and not pc.max(pc.binary_length(table.column(0))).as_py():
             table = table.remove_column(0)
-    return Table(
-        layout.names, table.num_columns, table.column, notes, partial(_where, table, layout.start + 1)
-    )
+    where = partial(_where, table, layout.start + 1)
+    return Table(layout.names, table.num_columns, table.column, notes, where, layout.unsure)
 
 
 def _lines(data: bytes) -> bytes:
@@ -201,8 +200,8 @@ def _misfit(row: list[str], layout: Layout) -> str | None:
 
 def _too_long(row: list[str], width: int, layout: Layout) -> str:
     return (
-        f"{quote(layout.separator.join(row))} has {len(row)} fields, not {width}; put a value that holds "
-        f"{SEPARATORS[layout.separator]} in quotes, and start a title with #"
+        f"{quote(layout.separator.join(row))} has {len(row)} fields, not {width}; write one pair in each "
+        f"row, put a value that holds {SEPARATORS[layout.separator]} in quotes, and start a title with #"
     )
 
 

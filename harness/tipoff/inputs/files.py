@@ -3,17 +3,19 @@
 import bz2
 import codecs
 import gzip
+import logging
 import lzma
 import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from io import BufferedIOBase, BytesIO
 from os import PathLike
 from pathlib import Path
 
-from tipoff.inputs.model import Source
+from tipoff.inputs.model import Notes, Source
 from tipoff_broker.errors import InputError
 from tipoff_broker.terminal import printable
 
@@ -63,9 +65,24 @@ def is_file(source: Source) -> bool:
     return isinstance(source, str | PathLike)
 
 
+def _name(source: Source) -> str:
+    return str(source) if is_file(source) else type(source).__name__
+
+
+def state(source: Source, notes: Notes) -> None:
+    """Tell the user what a reader had to assume: once, however often a sweep reads the file."""
+    if "assumed" in notes:
+        _log(printable(f"{_name(source)}: {notes['assumed']}"))
+
+
+@cache
+def _log(message: str) -> None:
+    logging.getLogger(__package__).warning(message)
+
+
 @contextmanager
 def reading(source: Source) -> Iterator[None]:
-    name = source if is_file(source) else type(source).__name__
+    name = _name(source)
     try:
         yield
     except UnicodeEncodeError as error:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from tipoff import arrow
+from tipoff.inputs.doubts import check_pairs, samples
 from tipoff.inputs.drawn import Drawing, from_networkx
-from tipoff.inputs.files import Unreadable, is_file, load, reading
+from tipoff.inputs.files import Unreadable, is_file, load, reading, state
 from tipoff.inputs.gml import read_gml
-from tipoff.inputs.labels import cell_text
 from tipoff.inputs.markup import read_markup
 from tipoff.inputs.model import Column, Columns, Graph, Source, simple_graph
 from tipoff.inputs.names import is_plain
@@ -20,6 +20,7 @@ from tipoff.inputs.rows import complete, named, parse_table, select
 from tipoff.inputs.separators import is_number
 from tipoff.inputs.table import Table, from_frame
 
+_ARROW = re.compile(r"<?[-=]+>?|[→↔–]")
 _READERS = {"XML": read_markup, "GML": read_gml, "Pajek": read_pajek, "Matrix Market": read_matrix}
 
 
@@ -32,6 +33,7 @@ def read_graph(source: Source, columns: Columns | None = None) -> Graph:
         graph = _read(source, columns or {})
         if not graph.users:
             raise Unreadable("it has no users")
+        state(source, graph.notes)
         return graph
 
 
@@ -63,13 +65,20 @@ def _from_table(table: Table, columns: Columns) -> Graph:
         raise Unreadable("its first line says that it links users to items, so it is a file of likes")
     if not columns and not any(map(is_plain, table.names or ())) and _is_matrix(table):
         raise Unreadable("this looks like an adjacency matrix; write one edge in each row")
+    if (
+        not (columns or table.names)
+        and table.width > 2
+        and any(_ARROW.fullmatch(str(cell)) for cell in table.cells(1)[:1])
+    ):
+        columns = {"target": 2}
     table, chosen = select(table, ("source", "target"), columns)
     positions = list(chosen.values())
     both = table.ids(*positions)
     rows = len(both.codes) // 2
-    kept, notes = complete(
-        table, positions, *(Column(both.labels, half) for half in both.codes.reshape(2, rows))
-    )
+    ends = [Column(both.labels, half) for half in both.codes.reshape(2, rows)]
+    kept, notes = complete(table, positions, *ends)
+    if not (columns or table.names):
+        check_pairs(table, *ends)
     notes = table.notes | notes
     del table
     arrow.release()
@@ -83,7 +92,9 @@ def _is_matrix(table: Table) -> bool:
     """A square of numbers that names its rows as it does its columns, holds only 0 and 1, or is symmetric."""
     if table.width < 3 or len(table.cells(0)) > 2 * table.width:
         return False
-    columns = (map(cell_text, table.cells(at).to_pylist()) for at in range(table.width))
+    columns = samples(table, range(table.width), 2 * table.width)
+    if len(columns) < table.width:
+        return False
     rows = [row for row in zip(*columns, strict=True) if any(row)]
     framed = [tuple(table.names), *rows] if table.names else rows
     if framed and not is_number(framed[0][0]) and framed[0] == tuple(row[0] for row in framed):

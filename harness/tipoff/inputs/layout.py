@@ -10,10 +10,11 @@ from tipoff.inputs.model import Columns, quote
 from tipoff.inputs.names import are_twins, is_plain, is_telling, is_usual
 from tipoff.inputs.separators import find_separator, is_number, split
 
-_SAMPLE_ROWS = 200
+SAMPLE_ROWS = 200
 _TITLE_ROWS = 20
-_CONVINCING_ROWS = 8
-"""One word above this many numbers names their column. Above fewer, it may be an id such as `NA`."""
+CONVINCING_ROWS = 8
+"""A word unlike this many values below it names their column. Above fewer, it may be an id such as `NA`."""
+_WORDS = re.compile(r"(?:[^\W\d](?:[^\W\d]|[ .()-]){0,40}[012]?)?")
 _Rows = list[list[str]]
 
 
@@ -27,12 +28,14 @@ class Layout:
     titles: int = 0
     ragged: bool = False
     """Whether only some rows have the last field, which must then be a number."""
+    unsure: Sequence[str] = ()
+    """A first row that only the whole file can tell from a header."""
 
 
 def find_layout(lines: Sequence[str], columns: Columns, *, single: bool) -> Layout:
     """`single` says that one column is enough, as in a list of numbers."""
     filled = [at for at, line in enumerate(lines) if line.strip(' \t,;"')]
-    places = [at for at in filled if not lines[at].lstrip().startswith(("#", "%"))][:_SAMPLE_ROWS]
+    places = [at for at in filled if not lines[at].lstrip().startswith(("#", "%"))][:SAMPLE_ROWS]
     hashed = [at for at in filled if not places or at < places[0]]
     if not places:
         raise Unreadable("it has no rows")
@@ -45,7 +48,10 @@ def find_layout(lines: Sequence[str], columns: Columns, *, single: bool) -> Layo
     if index is not None:
         apart = index == 0 or places[index - 1] + 1 < places[index]
         if apart or wanted or _are_titles(rows[:index], rows[index], rows[index + 1 :]):
-            return Layout(separator, rows[index], len(rows[index]), places[index] + 1, index)
+            names = rows[index]
+            if single or _holds(names, wanted) or _is_sure(names, rows[index + 1 :]):
+                return Layout(separator, names, len(names), places[index] + 1, index)
+            return Layout(separator, names, len(names), places[index], index, unsure=names)
         if not columns:
             raise Unreadable(
                 "this looks like a header, but rows come before it. Start a title with #, or, if this is a "
@@ -68,13 +74,38 @@ def find_layout(lines: Sequence[str], columns: Columns, *, single: bool) -> Layo
     # An id such as %C3%A9 may open the file.
     escaped = (at for at in hashed if re.match(r"%[0-9A-F]{2}", lines[at]))
     ragged = any(1 < len(row) < width for row in rows)
-    return Layout(separator, None, width, next(escaped, places[titles]), titles, ragged)
+    start = next(escaped, places[titles])
+    margin = next((at for at in range(width) if any("".join(row[at : at + 1]) for row in rows[titles:])), 0)
+    first, *below = (row[margin:] for row in rows[titles:])
+    unsure = start == places[titles] and could_be_header(first, below)
+    return Layout(separator, None, width, start, titles, ragged, list(filter(None, first)) if unsure else ())
+
+
+def could_be_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether these are words that columns might have for names, and no ids of the rows below."""
+    words = len(row) > 1 and all(row[:2]) and all(_WORDS.fullmatch(cell) for cell in row)
+    return words and bool(below) and not _is_among(row, below)
+
+
+def _is_among(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """`user1 user2` is a row if `user3` or `user2` follows. A header may be repeated, but only whole."""
+    others = [other for other in below if other != row]
+    series = {_series(cell) for other in others for cell in other[:4]} - {""}
+    recurs = any(_recurs(cell, others) or _series(cell) in series for cell in row[:2])
+    return recurs or (bool(below) and not others)
+
+
+def _is_sure(header: list[str], below: _Rows) -> bool:
+    if "" in header[:2] or any(map(is_telling, header)) or sum(map(is_plain, header)) > 1:
+        return True
+    numeric = _over_numbers(header, below)
+    return len(numeric) > 1 or any(is_plain(header[at]) for at in numeric)
 
 
 def _lone_titles(rows: _Rows, places: list[int]) -> int:
     """How many lines of one cell open a file without a header, set off by a gap or by being phrases."""
     count = next((index for index, row in enumerate(rows) if _filled(row) > 1), 0)
-    if count == 0 or places[count - 1] + 1 < places[count]:
+    if count == 0 or rows[0][0] == "sep=" or places[count - 1] + 1 < places[count]:
         return count
     phrases = all(" " in "".join(row) for row in rows[:count])
     return count if phrases and not any(" " in row[0] for row in rows[count:]) else 0
@@ -113,22 +144,25 @@ def _is_header(row: list[str], below: _Rows, single: bool) -> bool:
     cells = [cell for cell in row if cell]
     if len(cells) < 2 - single or any(map(is_number, cells)):
         return False
+    if not row[0] and len(cells) > 1 and below and all(other[0].isdecimal() for other in below):
+        return True  # pandas and R give no name to the numbers of the rows.
     if below and len(cells) > max(map(len, below)) and not all(map(is_usual, cells[:2])):
         return False  # The words of a title.
-    # `user1 user2` is a row if `user3` or `user2` follows.
-    series = {_series(cell) for other in below for cell in other[:4]} - {""}
-    if any(_recurs(cell, below) or _series(cell) in series for cell in cells[:2]):
+    if _is_among(cells, below):
         return False
     usual, numeric = sum(map(is_usual, cells)), _over_numbers(row, below)
     letters = all(len(cell) == 1 for other in [row, *below] for cell in other[:2] if not is_number(cell))
     if (usual > 1 and below and not letters) or any(map(is_telling, cells)):
         return True
-    if len(below) > 1 and len(cells) == 2 and are_twins(*cells):
+    if len(below) > 2 and any(map(is_plain, cells[:2])):
+        return True
+    if len(cells) == 2 and are_twins(*cells):
+        # Among ids such as `db1` or `c`, the twins are ids too. `web1 web2` often is a row anyway.
         ids = [cell for other in below for cell in other[:2]]
-        # Among ids such as `db1` or `c`, the twins are ids too.
-        if not any(_series(cell) if len(cells[0]) > 1 else len(cell) == 1 for cell in ids):
+        alike = any(len(cell) == 1 if len(cells[0]) == 1 else _series(cell) for cell in ids)
+        if not alike and len(below) >= (CONVINCING_ROWS if cells[0].endswith("1") else 2):
             return True
-    convincing = any(map(is_plain, cells)) or (len(below) >= _CONVINCING_ROWS and min(numeric, default=2) < 2)
+    convincing = any(map(is_plain, cells)) or (len(below) >= CONVINCING_ROWS and min(numeric, default=2) < 2)
     return len(numeric) >= min(2, len(cells)) or (len(numeric) > 0 and convincing)
 
 
@@ -171,7 +205,7 @@ def _filled(row: list[str]) -> int:
     return len(row) - row.count("")
 
 
-def _recurs(cell: str, below: _Rows) -> bool:
+def _recurs(cell: str, below: Sequence[Sequence[str]]) -> bool:
     return any(cell in other for other in below)
 
 

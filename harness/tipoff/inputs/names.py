@@ -32,22 +32,21 @@ _RANKS = {role: {name: rank for rank, name in enumerate(names.split())} for role
 _ASIDES = {"id", "index", "key", "type", "time", "timestamp", "date", "datetime", "day", "month", "year"}
 _ASIDES |= {"created", "createdat", "since", "comment", "note", "review", "unnamed", "row"}
 # These tell a header from a row, but not which role their column plays.
-_VAGUE = {
-    "name",
-    "actor",
-    "character",
-    "protein",
-    "gene",
-    "brand",
-    "restaurant",
-    "course",
-    "repo",
-    "interest",
-}
-_VAGUE |= {"parent", "child", "caller", "callee", "citing", "cited", "left", "right", "first", "second"}
-_VAGUE |= {"whom", "knows", "partner", "manager", "colleague", "coauthor", "mentor", "mentee", "connection"}
+_VAGUE_NAMES = (
+    "name actor character protein gene brand restaurant course repo interest city country airport station "
+    "parent child caller callee citing cited left right first second whom knows partner manager colleague "
+    "coauthor mentor mentee connection leader influencer buyer seller lender borrower "
+    "von nach quelle ziel origen destino origine cible"
+)
+_VAGUE = set(_VAGUE_NAMES.split())
 _KNOWN = _ASIDES.union(_VAGUE, *_RANKS.values())
 _NOUNS = "|".join(f"{_PEOPLE} {_THINGS}".split())
+
+_TWINS = re.compile(
+    r"a\nb|x\ny|(.+)1\n\1[2]|(.{3,})(?:er|or|ing)\n\2e[ed]"
+    r"|(?:from|source|src)([ _].+)\n(?:to|target|dst)\3|(.+[ _])(?:from|source|src)\n\4(?:to|target|dst)",
+    re.IGNORECASE,
+)
 
 
 @lru_cache(4096)
@@ -86,9 +85,13 @@ def is_telling(name: str) -> bool:
 
 
 def are_twins(one: str, other: str) -> bool:
-    """Whether they name the two ends of an edge, as `city1` and `city2` or `a` and `b` do."""
-    ends = one[-1:].lower() + other[-1:].lower()
-    return one[:-1] == other[:-1] and ends in (("12",) if one[:-1] else ("ab", "xy"))
+    """Whether they name the two ends of an edge, as `a` and `b`, or `inviter` and `invitee` do."""
+    return bool(_TWINS.fullmatch(f"{one[:80]}\n{other[:80]}"))
+
+
+def is_plural(name: str) -> bool:
+    """Whether a cell in a column of this name, such as `genres`, may list several ids."""
+    return name.lower().endswith("s") and is_plain(name) and not _key(name).endswith("ss")
 
 
 def is_verdict(name: str) -> bool:
@@ -121,7 +124,12 @@ def choose(names: Sequence[str] | None, width: int, roles: Sequence[str], column
 def _by_name(names: Sequence[str], roles: Sequence[str], chosen: dict[str, int]) -> None:
     keys, stems = [_key(name) for name in names], [_stem(name) for name in names]
     twins = [at for at, base in enumerate(stems) if base and stems.count(base) == 2]
-    if "source" in roles and not chosen and twins and not set(keys) & set(_RANKS["target"]):
+    # Beside `user`, the columns `friend1` and `friend2` are an adjacency list.
+    listed = {stems[at] for at in twins} <= _RANKS["target"].keys() and set(keys) & {
+        "name",
+        *_RANKS["source"],
+    }
+    if "source" in roles and not chosen and twins and not listed and not set(keys) & set(_RANKS["target"]):
         people = [at for at in twins if stems[at] in _RANKS["source"]]
         chosen.update(zip(roles, people or twins, strict=False))
     for role in roles:

@@ -36,6 +36,28 @@ def is_mostly_numbers(column: Column) -> bool:
     return bool(fits[column.codes].mean() >= 0.5)
 
 
+def check_decimals(table: Table, position: int, ratings: NDArray[np.float64], like_from: float) -> None:
+    """Without a header, `ann,x,4,5` may hold the rating 4.5. Refuse it if that would change the likes."""
+    if "commas" not in str(table.notes["format"]) or position + 1 >= table.width:
+        return
+    # Decimals carry a whole number away from zero, by less than 1.
+    away = np.where(np.signbit(ratings), ratings - like_from, like_from - ratings)
+    close = np.flatnonzero((away >= 0) & (away < 1) & (np.signbit(ratings) | (away > 0)))
+    if (ratings % 1 > 0).any():
+        return
+    for row in map(int, close):
+        one, other = (table.cells(at)[row].as_py() for at in (position, position + 1))
+        # A date or a time has 8 to 13 digits.
+        if not re.fullmatch(r"-?\d+,(?:\d{0,7}|\d{14,})", f"{one},{other}"):
+            return
+        if (float(f"{one}.{other}") >= like_from) != (ratings[row] >= like_from):
+            raise Unreadable(
+                f"'{one},{other}' may be one rating with a decimal comma. If so, put it in quotes or "
+                f"separate the fields with semicolons; if not, choose rating={position} with `columns`",
+                table.where(row),
+            )
+
+
 def to_numbers(table: Table, column: Column, what: str, *, exact: bool = True) -> NDArray[np.float64]:
     """The value in each row, and NaN where there is none. Unless `exact`, 1,234 may be read either way."""
     filled = np.array([bool(text.strip()) for text in column.labels] + [False])

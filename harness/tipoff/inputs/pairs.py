@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tipoff.arrays import pair
-from tipoff.inputs.files import Unreadable, reading
-from tipoff.inputs.model import Codes, Column, Columns, Notes, Pairs, Source, counted, distinct
+from tipoff.inputs.doubts import check_pairs
+from tipoff.inputs.files import Unreadable, reading, state
+from tipoff.inputs.model import Codes, Column, Columns, Notes, Pairs, Source, counted, distinct, quote
 from tipoff.inputs.names import is_total, is_verdict
-from tipoff.inputs.numbers import is_mostly_numbers, to_numbers
+from tipoff.inputs.numbers import check_decimals, is_mostly_numbers, to_numbers
 from tipoff.inputs.rows import complete, named, open_table, select
 
 _ANSWERS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
@@ -28,6 +29,8 @@ def read_likes(source: Source, columns: Columns | None = None, like_from: float 
             return rows.pairs(rated)
         if not math.isfinite(like_from):
             raise Unreadable(f"like_from must be a number, not {like_from}")
+        if not (rows.table.names or "rating" in rows.columns):
+            check_decimals(rows.table, rows.chosen["rating"], ratings, like_from)
         liked = rows.distinct(rows.kept & (ratings >= like_from))
         unrated = np.count_nonzero(rows.kept & np.isnan(ratings))
         notes = {"below_like_from": len(rated) - len(liked)} | counted(unrated_rows=unrated)
@@ -86,11 +89,13 @@ class _Rows:
     """A table's two columns of ids, and which of its rows hold a pair."""
 
     def __init__(self, source: Source, roles: tuple[str, ...], columns: Columns | None) -> None:
-        self.columns = columns or {}
+        self.source, self.columns = source, columns or {}
         self.table, self.chosen = select(open_table(source, self.columns), roles, self.columns)
         positions = [self.chosen[role] for role in roles[:2]]
         ids = [self.table.ids(position) for position in positions]
         self.kept, self.notes = complete(self.table, positions, *ids)
+        if not (self.columns or self.table.names):
+            check_pairs(self.table, *ids, users=roles[0] == "user")
         self.left, self.right = map(named, ids)
         if not self.kept.any():
             raise Unreadable(f"no row has both {roles[0]} and {roles[1]} ({self.table.notes['columns']})")
@@ -104,13 +109,20 @@ class _Rows:
                 )
             return None
         column = self.table.encode(self.chosen["rating"])
-        if not (needed or self.table.names or "rating" in self.columns or is_mostly_numbers(column)):
+        answers = any(column.labels) and all(not text or text.lower() in _ANSWERS for text in column.labels)
+        if not (
+            needed or answers or self.table.names or "rating" in self.columns or is_mostly_numbers(column)
+        ):
             self.table.notes["columns"] = str(self.table.notes["columns"]).rpartition(", ")[0]
             return None
         column.codes[~self.kept] = -1
-        if verdict := is_verdict(self.table.title(self.chosen["rating"])):
+        if verdict := answers or is_verdict(self.table.title(self.chosen["rating"])):
             column = Column([_ANSWERS.get(text.lower(), text) for text in column.labels], column.codes)
         values = to_numbers(self.table, column, "rating", exact=needed)
+        if needed and np.isnan(values).all():
+            raise Unreadable(
+                f"like_from needs ratings, but {quote(self.table.title(self.chosen['rating']))} is empty"
+            )
         if verdict and not needed and (values <= 0).any():
             raise Unreadable(
                 "this row says that it is no like; set like_from to 1 to leave such rows out",
@@ -123,6 +135,7 @@ class _Rows:
 
     def pairs(self, pairs: Codes, notes: Notes | None = None) -> Pairs:
         rows = int(self.kept.sum())
+        state(self.source, self.table.notes)
         return Pairs(
             Column(self.left.labels, pairs[:, 0].copy()),
             Column(self.right.labels, pairs[:, 1].copy()),

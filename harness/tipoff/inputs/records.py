@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -10,6 +11,7 @@ import pyarrow as pa
 from tipoff import arrow
 from tipoff.inputs.files import MAX_COLUMNS, Unreadable, decode, within
 from tipoff.inputs.labels import cell_text
+from tipoff.inputs.layout import SAMPLE_ROWS, could_be_header
 from tipoff.inputs.model import quote
 from tipoff.inputs.names import is_plain
 from tipoff.inputs.table import Table
@@ -52,7 +54,10 @@ def from_json(document: Any, *, single: bool = False) -> Table:
     rows = [row if isinstance(row, list) else [row] for row in document]
     if len(rows[0]) > 1 and all(isinstance(cell, str) and is_plain(cell) for cell in rows[0]):
         return _from_rows(rows[0], rows[1:])
-    return _from_rows(None, rows)
+    table = _from_rows(None, rows)
+    sample = [list(map(str, row)) for row in rows[:SAMPLE_ROWS]]
+    words = all(isinstance(cell, str) for cell in rows[0])
+    return replace(table, unsure=sample[0]) if words and could_be_header(sample[0], sample[1:]) else table
 
 
 def _from_object(document: dict[str, Any], single: bool) -> Table:

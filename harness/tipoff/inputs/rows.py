@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from tipoff import arrow
 from tipoff.inputs.delimited import from_text
+from tipoff.inputs.doubts import header_rows, lists_in_text
 from tipoff.inputs.files import Content, Unreadable, is_file, load
 from tipoff.inputs.model import Column, Columns, Notes, Source, counted, quote
-from tipoff.inputs.names import choose, is_total
+from tipoff.inputs.names import choose, is_plural, is_total
 from tipoff.inputs.records import from_json, parse_json
 from tipoff.inputs.table import Table, from_frame, from_parquet
 
@@ -40,16 +41,18 @@ def select(table: Table, roles: Sequence[str], columns: Columns) -> tuple[Table,
     chosen = choose(table.names, table.width, roles, columns)
     used = ", ".join(f"{role}={table.title(position)}" for role, position in chosen.items())
     table = replace(table, cells=cache(table.cells), notes=table.notes | {"columns": used})
-    for position in list(chosen.values())[:2]:
-        kind = table.cells(position).type
-        if pa.types.is_list(kind) or pa.types.is_large_list(kind):
-            return _unnested(table, position), chosen
+    positions = list(chosen.values())[:2]
+    for position in positions:
+        cells = table.cells(position)
+        if len(positions) == 2 and is_plural(table.title(position)):
+            cells = lists_in_text(table, position, sum(positions) - position)
+        if pa.types.is_list(cells.type) or pa.types.is_large_list(cells.type):
+            return _unnested(table, position, cells.combine_chunks()), chosen
     return table, chosen
 
 
-def _unnested(table: Table, position: int) -> Table:
+def _unnested(table: Table, position: int, lists: pa.Array) -> Table:
     """One row for each value in a column of lists, and one with a missing value for an empty list."""
-    lists = table.cells(position).combine_chunks()
     parents = arrow.numbers(pc.list_parent_indices(lists)).astype(np.int64)
     rows = np.concatenate([parents, np.flatnonzero(np.bincount(parents, minlength=len(lists)) == 0)])
     values = pc.list_flatten(lists)
@@ -64,14 +67,11 @@ def _unnested(table: Table, position: int) -> Table:
 def complete(table: Table, positions: Sequence[int], *ids: Column) -> tuple[NDArray[np.bool_], Notes]:
     """Which rows hold both of their ids, and what the others were.
 
-    Repeats of the header and a closing total get the code -1, in place, so that they name nobody.
+    Headers and a closing total get the code -1, in place, so that they name nobody.
     """
     blank = [column.codes == 0 if column.labels[:1] == [""] else np.False_ for column in ids]
     kept = np.ones(len(ids[0].codes), bool) & ~(blank[0] | blank[1])
-    headers = np.full(len(kept), bool(table.names))
-    for column, position in zip(ids, positions, strict=False):
-        name = table.title(position)
-        headers &= column.codes == column.labels.index(name) if name in column.labels else False
+    headers = header_rows(table, positions, ids)
     lone = ~kept & ~(blank[0] & blank[1])
     totals = np.zeros_like(lone)
     if lone.any():
@@ -81,7 +81,7 @@ def complete(table: Table, positions: Sequence[int], *ids: Column) -> tuple[NDAr
         column.codes[headers | totals] = -1
     notes = counted(
         incomplete_rows=np.count_nonzero(lone & ~totals),
-        repeated_headers=np.count_nonzero(headers),
+        repeated_headers=np.count_nonzero(headers[bool(table.unsure) :]),
         total_rows=np.count_nonzero(totals),
     )
     return kept & ~headers, notes

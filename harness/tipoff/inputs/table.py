@@ -29,6 +29,13 @@ class Table:
     notes: Notes
     where: Callable[[int], str] = _row
     """How a message refers to the row at an index."""
+    unsure: Sequence[str] = ()
+    """The first row, if it may be a header. It is presumed to be one if there are `names`."""
+
+    def assume(self, reading: str) -> None:
+        """Note a reading that the content does not prove."""
+        earlier = f"{self.notes['assumed']}. Also, " if "assumed" in self.notes else ""
+        self.notes["assumed"] = earlier + reading
 
     def title(self, position: int) -> str:
         return self.names[position] if self.names else f"column {position}"
