@@ -12,7 +12,11 @@ from tipoff_broker.errors import InputError
 
 PASSWORD_VARIABLE = "TIPOFF_BROKER_PASSWORD"
 _PORTS = {"mqtt": 1883, "mqtts": 8883}
-_FORM = "mqtt://[USER[:PASSWORD]@]HOST[:PORT], or mqtts:// for TLS with an optional ?ca=FILE"
+_FORM = (
+    "the broker's URL must have the form mqtt://[USER[:PASSWORD]@]HOST[:PORT], or mqtts:// for TLS with an"
+    " optional ?ca=FILE; in a password, write / ? # and % as %2F %3F %23 and %25"
+)
+_MQTT_STRING_BYTES = 65_535
 
 
 @dataclass(frozen=True)
@@ -32,14 +36,18 @@ class Address:
             parts = urlsplit(url if "://" in url else f"mqtt://{url}")
             port, query = parts.port, dict(parse_qsl(parts.query, strict_parsing=True))
         except ValueError:  # The URL may hold a password, so no message repeats it.
-            raise InputError(f"the broker's URL must have the form {_FORM}") from None
+            raise InputError(_FORM) from None
         tls = parts.scheme == "mqtts"
         stray = parts.path.strip("/") or parts.fragment or query.keys() - ({"ca"} if tls else set())
-        if parts.scheme not in _PORTS or not parts.hostname or port == 0 or stray:
-            raise InputError(f"the broker's URL must have the form {_FORM}")
+        nameless = parts.password and not parts.username  # MQTT 3.1.1 sends no password without a name.
+        if parts.scheme not in _PORTS or not parts.hostname or port == 0 or stray or nameless:
+            raise InputError(_FORM)
         username = unquote(parts.username) if parts.username else None
         password = unquote(parts.password) if parts.password else os.environ.get(PASSWORD_VARIABLE)
-        ca = str(Path(query["ca"]).expanduser().absolute()) if "ca" in query else None
+        if any(len(os.fsencode(part or "")) > _MQTT_STRING_BYTES for part in (username, password)):
+            raise InputError(f"MQTT allows a name or a password at most {_MQTT_STRING_BYTES:,} bytes")
+        # Path.expanduser would raise for an unknown ~user.
+        ca = str(Path(os.path.expanduser(query["ca"])).absolute()) if "ca" in query else None  # noqa: PTH111
         return cls(parts.hostname, port or _PORTS[parts.scheme], tls, username, password, ca)
 
     def __str__(self) -> str:

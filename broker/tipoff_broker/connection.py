@@ -40,7 +40,9 @@ class Connection:
         self._will, self._longest_retry = will, longest_retry_seconds
         self._client: aiomqtt.Client | None = None
         self._task: asyncio.Task[None] | None = None
-        self._first: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
+        self._tried = asyncio.Event()
+        self._trouble: str | None = None
+        """Why the latest attempt failed."""
         self._closing = False
         self._handshaking = False
 
@@ -51,10 +53,12 @@ class Connection:
     async def open(self, patience_seconds: float = 0) -> None:
         """`start`, and wait until subscribed. After a first failure, try on for `patience_seconds`."""
         self.start()
-        if trouble := await self._first:
+        await self._tried.wait()
+        if not self.connections:
             try:
                 await asyncio.wait_for(self.connected.wait(), patience_seconds)
             except TimeoutError:
+                trouble = self._trouble  # Closing may break an attempt under way.
                 await self.close()
                 raise InputError(f"cannot use the broker at {self._address}: {trouble}") from None
 
@@ -101,9 +105,9 @@ class Connection:
             try:
                 await self._connect_and_listen()
             except (aiomqtt.MqttError, InputError, UnicodeError) as error:
-                if not self._first.done():
-                    self._first.set_result(str(error))
+                self._trouble = str(error)
             finally:
+                self._tried.set()
                 self._handshaking = False
                 self.sever()
             pause = _FIRST_RETRY_SECONDS if self.connections > before else min(2 * pause, self._longest_retry)
@@ -144,8 +148,7 @@ class Connection:
                     raise InputError("it refused a subscription")
             self.connections += 1
             self.connected.set()
-            if not self._first.done():
-                self._first.set_result(None)
+            self._tried.set()
             if self._on_connect:
                 self._on_connect()
             await anext(client.messages)  # Nothing is ever queued, so this ends only when the link does.

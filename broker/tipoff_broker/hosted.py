@@ -25,10 +25,10 @@ _SETTINGS = (
     # A sender may never come back, so what it left is on disk before the broker reads on.
     "autosave_on_changes true",
     "autosave_interval 1",
-    "max_packet_size 1000000",
     "memory_limit 2000000000",
     "persistent_client_expiration 7d",
 )
+_PACKET_BYTES = 1_000_000
 _OPEN = "allow_anonymous true\n"
 
 
@@ -80,9 +80,8 @@ class Hosted:
             os.set_inheritable(running, True)
             os.ftruncate(running, 0)
             os.write(running, str(os.getpid()).encode())
-            path = mosquitto.configure(
-                self._folder, [*settings, *_SETTINGS, f"persistence_location {self._folder}/"]
-            )
+            settings += [*_SETTINGS, f"persistence_location {self._folder}/"]
+            path = mosquitto.configure(self._folder, settings, packet_bytes=_PACKET_BYTES)
             closed = self._closed.exists() or bool(self.accounts())
             if not closed:
                 write_private(path, path.read_text() + _OPEN)
@@ -127,7 +126,7 @@ class Hosted:
             if self._running.exists():
                 with self._running.open() as running:
                     if _is_locked(running.fileno()):
-                        path = self._folder / "mosquitto.conf"
+                        path = self._folder / mosquitto.FILE
                         write_private(path, path.read_text().removesuffix(_OPEN))
                         os.kill(int(running.read()), signal.SIGHUP)
 

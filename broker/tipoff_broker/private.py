@@ -23,17 +23,18 @@ class PrivateBroker:
 
 
 def prepare(folder: Path, program: Program | None = None) -> PrivateBroker:
-    """Write its settings into a private folder. By default it is Mosquitto if that is installed."""
+    """Write its settings into a private folder. By default it is Mosquitto if that can be used."""
     password = secrets.token_hex(16)
     address = Address("127.0.0.1", free_port(), username="tipoff", password=password)
-    executable = mosquitto.find()
-    if program == "mosquitto" and not executable:
-        raise InputError(
-            "Mosquitto is not installed; install it, or leave out --broker to use the embedded one"
-        )
-    if executable and program != "amqtt":
+    executable = None if program == "amqtt" else mosquitto.find()
+    if executable and mosquitto.can_read(executable, folder):
         settings = mosquitto.configure(folder, [f"listener {address.port} 127.0.0.1"], {"tipoff": password})
         return PrivateBroker("mosquitto", address, [executable, "-c", str(settings)])
+    if program == "mosquitto":
+        trouble = (
+            f"may not read settings in {folder.parent} (AppArmor?)" if executable else "is not installed"
+        )
+        raise InputError(f"Mosquitto {trouble}; leave out --broker to use the embedded one")
     (folder / "password").write_text(password)
     command = [
         sys.executable,

@@ -1,6 +1,7 @@
 """Existing brokers, remote workers, and the wire counts against Mosquitto's own."""
 
 import asyncio
+import os
 import subprocess
 
 import pytest
@@ -91,6 +92,17 @@ def test_an_unreachable_broker_exits_2_and_names_the_address(tmp_path):
     assert (done.returncode, len(done.stderr.strip().splitlines())) == (2, 1)
     assert address in done.stderr
     assert not any(tmp_path.iterdir())
+
+
+def test_a_mosquitto_that_may_not_read_our_settings_is_passed_over(tmp_path, monkeypatch):
+    confined = tmp_path / "mosquitto"
+    confined.write_text('#!/bin/sh\necho "Error: Unable to open config file $2." >&2\nexit 3\n')
+    confined.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    result = tipoff.run(PACKED)
+    assert (result.verdict, result.summary["cluster"]["broker"]) == ("valid", "amqtt")
+    with pytest.raises(tipoff.InputError, match="AppArmor"):
+        tipoff.run(PACKED, broker="mosquitto")
 
 
 def test_workers_that_share_no_folder_serve_one_run_after_another(own_mosquitto, tmp_path):
