@@ -15,19 +15,19 @@ COPY broker peer planner harness /opt/tipoff/
 RUN python -m compileall -qq -j 0 --invalidation-mode unchecked-hash /opt/tipoff && chmod -R a+rX /opt/tipoff
 
 FROM ${BASE_IMAGE}
-# A new volume takes its owner from the folder that it covers, so the broker can write its keys there.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends mosquitto \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --create-home tipoff \
-    && install -d -o tipoff /keys/harness /keys/worker /keys/planner \
     && printf '#!/bin/sh\nexec python -P -m tipoff "$@"\n' >/usr/local/bin/tipoff \
     && chmod +x /usr/local/bin/tipoff
 
 COPY --from=project /requirements.txt /opt/tipoff/
+COPY constraints.txt /opt/tipoff/
 # Compiling on all cores, and without the libraries' tests, takes a fraction of pip's time. The official image
 # lacks the standard library's bytecode too, and every container would make it anew.
-RUN python -m pip install --quiet --no-cache-dir --no-compile --root-user-action ignore -r /opt/tipoff/requirements.txt \
+RUN python -m pip install --quiet --no-cache-dir --no-compile --root-user-action ignore \
+        --requirement /opt/tipoff/requirements.txt --constraint /opt/tipoff/constraints.txt \
     && python -m compileall -qq -j 0 -x '/tests?/' \
         $(python -c 'from sysconfig import get_path; print(get_path("stdlib"), get_path("purelib"))')
 

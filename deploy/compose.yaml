@@ -2,6 +2,7 @@
 #
 #   docker compose up --scale peer=20
 #   docker compose --profile planner up
+#   docker compose up --exit-code-from harness
 #   TIPOFF_SCENARIO=mine.toml TIPOFF_OPTIONS="--set seed=2" docker compose up
 name: tipoff
 
@@ -25,26 +26,20 @@ services:
     # At every `up`, so that the image never lags behind the checkout.
     pull_policy: build
     command: python -m tipoff.docker.broker
-    volumes:
-      - harness-key:/keys/harness
-      - worker-key:/keys/worker
-      - planner-key:/keys/planner
 
   peer:
     <<: *container
     scale: 12
-    command: python -m tipoff.docker.member worker
+    command: python -m tipoff.docker.member
     depends_on: [broker]
-    volumes:
-      - worker-key:/keys/worker:ro
+    # Or `--exit-code-from harness` would stop the run at its first kill. For their output: `docker compose logs peer`.
+    attach: false
 
   planner:
     <<: *container
     profiles: [planner]
-    command: python -m tipoff.docker.member planner
+    command: python -m tipoff.docker.member
     depends_on: [broker]
-    volumes:
-      - planner-key:/keys/planner:ro
 
   harness:
     <<: *container
@@ -61,13 +56,19 @@ services:
     environment:
       TIPOFF_SCENARIO: ${TIPOFF_SCENARIO:-}
       TIPOFF_OPTIONS: ${TIPOFF_OPTIONS:-}
+      TIPOFF_RUNS: ${TIPOFF_RUNS:-}
     tmpfs: /tmp
     volumes:
-      - harness-key:/keys/harness:ro
       - type: bind
         source: ${TIPOFF_RUNS:-${TIPOFF_TOP:-..}/runs}
         target: /runs
         bind: { create_host_path: true }
+      # A mistyped name fails here, before Docker would make its folder.
+      - type: bind
+        source: ${TIPOFF_SCENARIO:-${TIPOFF_TOP:-..}/examples/compose.toml}
+        target: /scenario
+        read_only: true
+        bind: { create_host_path: false }
       # The scenario's folder. Docker reads FILE/.. as that only with create_host_path.
       - type: bind
         source: ${TIPOFF_INPUTS:-${TIPOFF_SCENARIO:-${TIPOFF_TOP:-..}/examples/compose.toml}/..}
@@ -79,9 +80,3 @@ services:
 networks:
   default:
     internal: true
-
-# The broker fills these with random passwords when it first starts.
-volumes:
-  harness-key:
-  worker-key:
-  planner-key:

@@ -15,28 +15,19 @@ services:
     <<: *container
     command: python -m tipoff.docker.broker
     deploy: *once
-    secrets:
-      - { source: harness, target: /keys/harness/password }
-      - { source: worker, target: /keys/worker/password }
-      - { source: planner, target: /keys/planner/password }
 
   peer:
     <<: *container
-    command: python -m tipoff.docker.member worker
-    hostname: "peer-{{.Task.Slot}}"
+    command: python -m tipoff.docker.member
     deploy:
       <<: *once
       replicas: ${TIPOFF_CONTAINERS:?}
-    secrets:
-      - { source: worker, target: /keys/worker/password }
 
   # Idle unless the scenario has a planner.
   planner:
     <<: *container
-    command: python -m tipoff.docker.member planner
+    command: python -m tipoff.docker.member
     deploy: *once
-    secrets:
-      - { source: planner, target: /keys/planner/password }
 
   # Only this one needs a disk, that of the machine where the stack is deployed.
   harness:
@@ -53,10 +44,9 @@ services:
       <<: *once
       placement:
         constraints: ["node.id == ${TIPOFF_NODE:?}"]
-    secrets:
-      - { source: harness, target: /keys/harness/password }
     volumes:
       - ${TIPOFF_RUNS:?}:/runs
+      - ${TIPOFF_FILE:?}:/scenario:ro
       - ${TIPOFF_INPUTS:?}:/inputs:ro
 
 networks:
@@ -65,8 +55,3 @@ networks:
     internal: true
     # MQTT crosses between machines here, passwords included.
     driver_opts: { encrypted: "" }
-
-secrets:
-  harness: { file: "${TIPOFF_KEYS:?}/harness" }
-  worker: { file: "${TIPOFF_KEYS:?}/worker" }
-  planner: { file: "${TIPOFF_KEYS:?}/planner" }

@@ -48,9 +48,9 @@ def need_docker():
     needs.need(usable, "Docker with Compose 2")
 
 
-def docker(*arguments, **options):
+def docker(*arguments, code=0, **options):
     done = subprocess.run(["docker", *arguments], capture_output=True, text=True, check=False, **options)
-    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+    assert done.returncode == code, done.stdout[-3000:] + done.stderr[-3000:]
     return done.stdout
 
 

@@ -6,25 +6,25 @@ import subprocess
 import pytest
 
 from tests import needs
-from tipoff.docker import accounts, broker
+from tipoff.docker import accounts, broker, logins
 from tipoff_broker import private
 from tipoff_broker.address import Address
 from tipoff_broker.connection import Connection
 from tipoff_broker.errors import InputError
 from tipoff_broker.topics import PLANNER, GameTopics, PeerTopics, PoolTopics
 
-KEYS = {role: f"key of {role}" for role in accounts.ROLES}
+SECRET = "of the deployment"
 PEERS, GAME, POOL = PeerTopics("run"), GameTopics("run"), PoolTopics("pool")
 CLIENTS = {
     "harness": "harness",
-    "one.1": "worker",
-    "two.2": "worker",
+    "peer-1.a": "worker-1",
+    "peer-2.b": "worker-2",
     "planner": "planner",
     "ann": "peer-0",
     "bo": "peer-1",
     "cy": "peer-2",
 }
-PASSWORDS = KEYS | {f"peer-{user}": accounts.peer_password(KEYS["harness"], user) for user in range(4)}
+PASSWORDS = accounts.passwords(SECRET, peers=4)
 EVERY_PEER = {"ann", "bo", "cy"}
 ROUTES = {
     PEERS.own(0): ("ann", EVERY_PEER),
@@ -35,8 +35,8 @@ ROUTES = {
     GAME.mail(PLANNER, 1): ("planner", {"bo"}),
     GAME.mail(1, PLANNER): ("bo", {"planner"}),
     PoolTopics("pool", "planner").orders("planner"): ("harness", {"planner"}),
-    POOL.orders("one.1"): ("harness", {"one.1"}),
-    POOL.reports("two.2"): ("two.2", {"harness"}),
+    POOL.orders("peer-1.a"): ("harness", {"peer-1.a"}),
+    POOL.reports("peer-2.b"): ("peer-2.b", {"harness"}),
     accounts.HEARTBEAT: ("harness", set(CLIENTS)),
 }
 """For each topic, the only client that may publish there, and all who may hear it."""
@@ -45,7 +45,7 @@ ROUTES = {
 @pytest.fixture
 def port(tmp_path):
     port = private.free_port()
-    settings = broker.configure(tmp_path, f"{port} 127.0.0.1", KEYS, peers=3)
+    settings = broker.configure(tmp_path, f"{port} 127.0.0.1", SECRET, peers=3)
     with subprocess.Popen([needs.mosquitto(), "-c", settings]) as process:
         yield port
         process.kill()
@@ -93,13 +93,33 @@ def test_each_topic_has_one_writer_and_only_its_readers(port):
         (None, None),
         ("peer-0", PASSWORDS["peer-1"]),
         ("peer-3", PASSWORDS["peer-3"]),
-        ("harness", KEYS["worker"]),
+        ("worker-1", PASSWORDS["worker-2"]),
+        ("harness", PASSWORDS["worker-1"]),
     ],
 )
 def test_nobody_gets_in_without_an_account_and_its_password(port, account, password):
     async def knock():
-        await (await connect(port, "first", "harness", KEYS["harness"], patience=30)).close()
+        await (await connect(port, "first", "harness", SECRET, patience=30)).close()
         with pytest.raises(InputError, match=r"(?i)not authori[sz]ed"):
             await connect(port, "second", account, password)
 
     asyncio.run(knock())
+
+
+@pytest.mark.parametrize(
+    ("name", "slot"),
+    [
+        ("tipoff-peer-12.tipoff_default", "peer-12"),
+        ("tipoff_peer_3.tipoff_default", "peer-3"),
+        ("tipoff-77_peer.3.x1y2.tipoff-77_default", "peer-3"),
+        ("my-peer-3-harness-1.my-peer-3_default", "harness"),
+        ("my-harness-1-peer-2.my-harness-1_default", "peer-2"),
+        ("tipoff-harness-run-0a1b.tipoff_default", "harness"),
+        ("tipoff-planner-1.tipoff_default", "planner"),
+        ("tipoff-peer-501.tipoff_default", None),
+        ("tipoff-broker-1.tipoff_default", None),
+        ("172.18.0.1", None),
+    ],
+)
+def test_a_container_is_known_by_its_name(name, slot):
+    assert logins.slot_of(name) == slot

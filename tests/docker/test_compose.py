@@ -24,7 +24,7 @@ def snapshot(tmp_path_factory):
         shutil.copytree(
             needs.ROOT / folder, clone / folder, symlinks=True, ignore=shutil.ignore_patterns("__pycache__")
         )
-    for file in ("compose.yaml", "pyproject.toml", ".dockerignore"):
+    for file in ("compose.yaml", "pyproject.toml", "constraints.txt", ".dockerignore"):
         shutil.copy(needs.ROOT / file, clone)
     return clone
 
@@ -40,13 +40,13 @@ def clone(snapshot, tmp_path):
 def project(clone):
     name = f"tipoff-test-{secrets.token_hex(4)}"
     yield name
-    compose(name, clone, "--profile=planner", "down", "--volumes", "--timeout=0")
+    compose(name, clone, "--profile=planner", "down", "--timeout=0")
     assert rig.remains(name) == []
 
 
-def compose(project, folder, *arguments, **variables):
-    environment = os.environ | {"TIPOFF_IMAGE": "tipoff:test"} | variables
-    return docker("compose", "-p", project, *arguments, cwd=folder, env=environment, timeout=rig.PATIENCE)
+def compose(project, folder, *arguments, code=0, **variables):
+    options = {"cwd": folder, "env": os.environ | {"TIPOFF_IMAGE": "tipoff:test"} | variables}
+    return docker("compose", "-p", project, *arguments, code=code, timeout=rig.PATIENCE, **options)
 
 
 def exit_codes(project):
@@ -75,7 +75,8 @@ def test_a_scenario_of_ones_own_takes_faults_by_hand(clone, project, tmp_path):
     compose(project, clone / "deploy", "up", "--detach", "--scale", "peer=6", TIPOFF_SCENARIO=str(scenario))
     needs.wait_for(lambda: list(runs.glob("*/live")), 120)
     rig.assert_confined(project)
-    assert docker("exec", f"{project}-peer-1", "find", "/keys", "-type", "f") == "/keys/worker/password\n"
+    ask = "from tipoff.docker import logins; print(logins.ask().username)"
+    assert docker("exec", f"{project}-peer-4", "python", "-c", ask) == "worker-4\n"
 
     docker("kill", f"{project}-peer-2", f"{project}-peer-3")
     docker("start", f"{project}-peer-3")
@@ -110,3 +111,27 @@ def test_bad_input_ends_every_container(clone, project):
     output = compose(project, clone, "up", "--scale", "peer=1", TIPOFF_OPTIONS="--set network.userz=5")
     assert "did you mean 'users'?" in output + compose(project, clone, "logs", "harness")
     assert exit_codes(project) == {"broker-1": 0, "peer-1": 0, "harness-1": 2}
+
+
+def test_a_script_gets_the_verdict_although_containers_are_killed(clone, project, tmp_path):
+    shared = tmp_path / "shared"
+    shared.mkdir()
+    shared.chmod(0o1777)
+    (shared / "somebody else's").touch()
+    up = ("up", "--exit-code-from=harness", "--scale=peer=3")
+    scenario = rig.own_scenario(
+        tmp_path / "$HOME", 3, [{"kind": "kill", "at_tick": 1, "users": ["u1"]}], tick_ms=100
+    )
+    # A namesake further down the same path must not be taken for it.
+    (scenario.parent / "$HOME").mkdir()
+    (scenario.parent / "$HOME" / scenario.name).write_text("seed = 'wrong'")
+    compose(project, clone, *up, TIPOFF_SCENARIO=str(scenario), TIPOFF_RUNS=str(shared))
+    assert exit_codes(project)["peer-2"] == 137
+    assert rig.only_result(shared).verdict == "valid"
+    assert shared.stat().st_uid == os.getuid(), "a folder in other use keeps its owner"
+    compose(project, clone, *up, TIPOFF_OPTIONS="--set seed=wrong", code=2)
+
+
+def test_a_mistyped_scenario_makes_no_folder(clone, project, tmp_path):
+    compose(project, clone, "up", "--scale=peer=1", TIPOFF_SCENARIO=str(tmp_path / "typo/mine.toml"), code=1)
+    assert not (tmp_path / "typo").exists()

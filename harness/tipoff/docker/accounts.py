@@ -1,52 +1,36 @@
-"""Who may log in to a deployment's broker, and which topics each may use."""
+"""Who may log in to a deployment's broker, and which topics each may use.
+
+Every container has an account, and so has every peer. A container's slot is its name without the project's.
+"""
 
 import hmac
-import secrets
-import time
-from pathlib import Path
 
-from tipoff_broker.address import Address
-from tipoff_broker.errors import InputError
 from tipoff_broker.topics import PLANNER_ACCOUNT, ROOT, WORKER_ACCOUNT, peer_account
 
 HARNESS, BROKER = "harness", "broker"
-ROLES = (HARNESS, WORKER_ACCOUNT, PLANNER_ACCOUNT)
-"""Each has a key: a password in a file that only that role's containers and the broker mount."""
+MAX_CONTAINERS = 500
+"""A bridge has 1,023 ports, but each container takes two of the 1,024 entries in Linux's ARP table."""
+PEER_SLOTS = [f"peer-{number}" for number in range(MAX_CONTAINERS + 1)]
+"""Compose and Swarm count from 1."""
+SLOTS = {
+    slot.replace("peer", WORKER_ACCOUNT): slot for slot in (HARNESS, BROKER, PLANNER_ACCOUNT, *PEER_SLOTS)
+}
+"""By account. That of the container peer-3 is worker-3, since user 3 has the account peer-3."""
+ACCOUNTS = {slot: account for account, slot in SLOTS.items()}
 PORT = 1883
 HEARTBEAT = f"{ROOT}/wardens/all"
 """Where the harness's container says that it is there. Its will, which is empty, ends the deployment."""
 
-_KEYS = Path("/keys")
-_KEY_PATIENCE_SECONDS = 120
+
+def password(secret: str, account: str) -> str:
+    """The secret is the harness's password. It and the broker each work out the rest, so no list travels."""
+    return (
+        secret if account == HARNESS else hmac.digest(secret.encode(), account.encode(), "sha256").hex()[:32]
+    )
 
 
-def new_password() -> str:
-    return secrets.token_hex(16)
-
-
-def peer_password(harness_password: str, user: int) -> str:
-    """The harness and the broker each work it out, so no list of passwords passes between them."""
-    return hmac.digest(harness_password.encode(), peer_account(user).encode(), "sha256").hex()[:32]
-
-
-def issue_key(role: str) -> str:
-    """The role's password, made now unless the deployment already has one."""
-    path = _KEYS / role / "password"
-    if not path.exists():
-        draft = path.with_suffix(".draft")
-        draft.write_text(new_password())
-        draft.rename(path)
-    return path.read_text().strip()
-
-
-def log_in_as(role: str) -> Address:
-    """Waits for the broker's container to issue the key."""
-    path, deadline = _KEYS / role / "password", time.monotonic() + _KEY_PATIENCE_SECONDS
-    while not path.exists():
-        if time.monotonic() > deadline:
-            raise InputError(f"there is no key in {path}; is the broker's container running?")
-        time.sleep(0.1)
-    return Address(BROKER, PORT, username=role, password=path.read_text().strip())
+def passwords(secret: str, peers: int) -> dict[str, str]:
+    return {account: password(secret, account) for account in (*SLOTS, *map(peer_account, range(peers)))}
 
 
 def access_rules(peers: int) -> str:
@@ -55,6 +39,8 @@ def access_rules(peers: int) -> str:
         # These hold for every account: %u is its name, and %c the client's id, which has a random part.
         f"pattern read {ROOT}/+/%u/%c/orders",
         f"pattern write {ROOT}/+/%u/%c/reports",
+        f"pattern read {ROOT}/+/{WORKER_ACCOUNT}/%c/orders",
+        f"pattern write {ROOT}/+/{WORKER_ACCOUNT}/%c/reports",
         f"pattern read {HEARTBEAT}",
         f"user {HARNESS}",
         f"topic write {ROOT}/+/+/+/orders",

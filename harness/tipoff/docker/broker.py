@@ -1,75 +1,75 @@
 """The broker's container: `python -m tipoff.docker.broker [PEERS]`.
 
-Without a number, it issues the deployment's keys and learns from the harness how many peers need accounts.
+With a number, the harness is outside, and its password is in the environment. Without, this makes the
+passwords, hands them out, and learns from the harness how many peers need accounts.
 """
 
 import asyncio
 import os
+import secrets
 import signal
 import sys
+from functools import partial
 from pathlib import Path
 
-from tipoff.docker import accounts
+from tipoff.docker import accounts, logins
 from tipoff.docker.warden import Order, Ward, Warden, run_container
 from tipoff_broker import mosquitto
-from tipoff_broker.address import Address
+from tipoff_broker.address import PASSWORD_VARIABLE
+from tipoff_broker.folder import write_private
 from tipoff_broker.private import raise_descriptor_limit
-from tipoff_broker.topics import peer_account
 
 _LAST_WORDS_SECONDS = 0.5
 """For the harness's will to reach the other wardens."""
 
 
-def configure(folder: Path, listener: str, keys: dict[str, str], peers: int) -> Path:
+def configure(folder: Path, listener: str, secret: str, peers: int) -> Path:
     """Write Mosquitto's settings, accounts and access rules, and return the settings' file."""
-    own = {peer_account(user): accounts.peer_password(keys[accounts.HARNESS], user) for user in range(peers)}
-    rules = folder / "rules"
-    rules.touch(mode=0o600)
-    rules.write_text(accounts.access_rules(peers))
-    return mosquitto.configure(folder, [f"listener {listener}", f"acl_file {rules}"], keys | own)
+    write_private(rules := folder / "rules", accounts.access_rules(peers))
+    settings = [f"listener {listener}", f"acl_file {rules}"]
+    return mosquitto.configure(folder, settings, accounts.passwords(secret, peers))
 
 
 class Keeper:
-    def __init__(self) -> None:
-        self.keys = {
-            role: os.environ.get(f"TIPOFF_KEY_{role}") or accounts.issue_key(role) for role in accounts.ROLES
-        }
-        self.keys[accounts.BROKER] = accounts.new_password()
-        self.peers = Path.home() / "peers"
-        """Their number, which has to outlast `docker kill` and `docker start`."""
-        self._mosquitto = Ward()
+    def __init__(self, peers: int) -> None:
+        """The secret and the accounts are in files, and so outlast `docker kill` and `docker start`."""
+        self._mosquitto, kept = Ward(), Path.home() / "secret"
+        if kept.exists():
+            self.secret = kept.read_text()
+        else:
+            self.secret = os.environ.get(PASSWORD_VARIABLE) or secrets.token_hex(16)
+            self._admit(peers)
+            write_private(kept, self.secret)
 
-    async def start(self) -> None:
-        await self._mosquitto.start([mosquitto.find() or "mosquitto", "-c", str(self._configure())])
+    def start(self) -> None:
+        program = mosquitto.find() or "mosquitto"
+        self._mosquitto.start(partial(os.execlp, program, program, "-c", Path.home() / mosquitto.FILE))
 
-    async def revive(self) -> None:
+    def revive(self) -> None:
         if self._mosquitto.crashed:
-            await self.start()
+            self.start()
 
-    async def obey(self, order: Order) -> None:
+    def obey(self, order: Order) -> None:
         if order["action"] == "admit":
-            self.peers.write_text(str(order["peers"]))
-            self._configure()
+            self._admit(order["peers"])
             self._mosquitto.signal(signal.SIGHUP)
         elif order["action"] == "restart":
             print("Killed by a fault, and starting again.")
-            await self.start()
+            self.start()
 
-    def _configure(self) -> Path:
-        peers = int(self.peers.read_text()) if self.peers.exists() else 0
-        return configure(Path.home(), f"{accounts.PORT} 0.0.0.0", self.keys, peers)
+    def _admit(self, peers: int) -> None:
+        configure(Path.home(), f"{accounts.PORT} 0.0.0.0", self.secret, peers)
 
 
 async def _main() -> int:
     raise_descriptor_limit()
-    keeper, driven_from_outside = Keeper(), len(sys.argv) > 1
-    if driven_from_outside:
-        keeper.peers.write_text(sys.argv[1])
-    await keeper.start()
-    address = Address(
-        "127.0.0.1", accounts.PORT, username=accounts.BROKER, password=keeper.keys[accounts.BROKER]
-    )
-    code = await Warden(address, keeper.obey).serve(keeper.revive, stay=driven_from_outside)
+    driven_from_outside = len(sys.argv) > 1
+    keeper = Keeper(int(sys.argv[1]) if driven_from_outside else 0)
+    keeper.start()
+    if not driven_from_outside:
+        await logins.hand_out(keeper.secret)
+    warden = Warden(logins.login("127.0.0.1", keeper.secret, accounts.BROKER), keeper.obey)
+    code = await warden.serve(keeper.revive, stay=driven_from_outside)
     await asyncio.sleep(_LAST_WORDS_SECONDS)
     return code
 

@@ -19,8 +19,12 @@ _PACKAGES = {
     "planner": "tipoff_planner",
     "harness": "tipoff",
 }
-_SHIPPED = {"Dockerfile": "Dockerfile", "pyproject.toml": "project.toml"}
-"""In a checkout these are links to deploy/Dockerfile and pyproject.toml. A wheel holds copies."""
+_SHIPPED = {
+    "Dockerfile": "Dockerfile",
+    "pyproject.toml": "project.toml",
+    "constraints.txt": "constraints.txt",
+}
+"""In a checkout these are links to the files of those names. A wheel holds copies."""
 
 
 def complaint(output: str) -> str:

@@ -5,23 +5,21 @@ The deployment lasts as long as this process's connection does, so it ends howev
 
 import asyncio
 import contextlib
+import filecmp
 import os
 import pwd
 import shlex
-import signal
-import socket
 import sys
 from functools import partial
 from pathlib import Path, PurePath
 
-from tipoff.docker import accounts
+from tipoff.docker import accounts, logins
 from tipoff.docker.roster import Roster
-from tipoff.docker.warden import BEAT_SECONDS, HEALTH_FILE, run_container
+from tipoff.docker.warden import BEAT_SECONDS, HEALTH_FILE, STOPS, run_container
 from tipoff.places import CONTAINERS_VARIABLE
 from tipoff_broker.errors import InputError
-from tipoff_broker.topics import PLANNER_ACCOUNT, WORKER_ACCOUNT
 
-_INPUTS, _RUNS = Path("/inputs"), Path("/runs")
+_INPUTS, _RUNS, _SCENARIO = Path("/inputs"), Path("/runs"), Path("/scenario")
 _EXAMPLE_USERS = 12
 _PATIENCE_SECONDS = 300
 
@@ -38,10 +36,10 @@ def _become_owner() -> None:
         return  # Rootless Docker, where root is the host's user.
     ours = pwd.getpwnam("tipoff")
     uid, gid = (owner.st_uid, owner.st_gid) if owner else (ours.pw_uid, ours.pw_gid)
-    with contextlib.suppress(
-        OSError
-    ):  # Some shared folders have no owners. A real lack of rights shows later.
-        if not _RUNS.stat().st_uid:
+    # Some shared folders have no owners. A real lack of rights shows later.
+    with contextlib.suppress(OSError):
+        in_other_use = os.environ.get("TIPOFF_RUNS") and any(_RUNS.iterdir())  # Such as /tmp.
+        if not _RUNS.stat().st_uid and not in_other_use:
             os.chown(_RUNS, uid, gid)
     os.setgroups([])
     os.setgid(gid)
@@ -53,6 +51,10 @@ def _arguments(containers: int, game: bool) -> list[str]:
         options = shlex.split(os.environ.get("TIPOFF_OPTIONS", ""))
     except ValueError as error:
         raise InputError(f"TIPOFF_OPTIONS: {error}") from None
+    if not (os.access(_INPUTS, os.X_OK) and os.access(_SCENARIO, os.R_OK)):
+        raise InputError(
+            f"the harness runs as user {os.getuid()}, who may not read the scenario or its folder"
+        )
     if not (given := os.environ.get("TIPOFF_SCENARIO")):
         if game:
             return [str(_INPUTS / "game.toml"), *options]
@@ -64,31 +66,29 @@ def _arguments(containers: int, game: bool) -> list[str]:
     # The host's path, of which the mounted folder stands for some first part.
     parts = PurePath(given.lstrip("/")).parts
     for start in range(len(parts)):
-        if ".." not in parts[start:] and os.path.isfile(path := _INPUTS.joinpath(*parts[start:])):  # noqa: PTH113
-            return [str(path), *options]
-    raise InputError(f"TIPOFF_SCENARIO: there is no file {given}, or it is outside TIPOFF_INPUTS")
+        with contextlib.suppress(OSError):
+            if ".." not in parts[start:] and filecmp.cmp(path := _INPUTS.joinpath(*parts[start:]), _SCENARIO):
+                return [str(path), *options]
+    raise InputError(f"TIPOFF_SCENARIO: {given} is not a file within TIPOFF_INPUTS")
 
 
-async def _running(service: str) -> int:
-    """Compose starts the other containers before this one, and lists those of a service under its name."""
-    try:
-        found = await asyncio.get_running_loop().getaddrinfo(service, None, family=socket.AF_INET)
-    except OSError:
-        return 0
-    return len({address for *_, address in found})
+async def _muster(roster: Roster) -> tuple[int, int]:
+    """How many peer and planner containers there are, once all listen. A late one would miss the will.
+
+    Compose has started them before this one, though some may be killed meanwhile. A swarm keeps no order.
+    """
+    for _ in range(_PATIENCE_SECONDS):
+        if given := os.environ.get(CONTAINERS_VARIABLE):
+            peers, planners = int(given), 1
+        else:
+            peers, planners = await logins.running("peer"), await logins.running("planner")
+        if await roster.until(partial(_outnumbers, roster, peers + planners), 1):
+            return peers, planners
+    raise InputError(f"only {len(roster.posts)} of {1 + peers + planners} containers reached the broker")
 
 
-async def _await_wardens(roster: Roster, expected: dict[str, int]) -> None:
-    """One that is not yet listening would miss the will, too."""
-    for account, number in expected.items():
-        if not await roster.until(partial(_present, roster, account, number), _PATIENCE_SECONDS):
-            raise InputError(
-                f"only {len(roster.hosts(account))} of {number} {account} containers reached the broker"
-            )
-
-
-def _present(roster: Roster, account: str, number: int) -> bool:
-    return len(roster.hosts(account)) >= number
+def _outnumbers(roster: Roster, members: int) -> bool:
+    return len(roster.posts) > members  # The broker has a warden too.
 
 
 async def _beat(roster: Roster) -> None:
@@ -99,26 +99,19 @@ async def _beat(roster: Roster) -> None:
 
 
 async def _main() -> int:
-    loop, stops = asyncio.get_running_loop(), (signal.SIGINT, signal.SIGTERM)
-    for number in stops:
-        signal.signal(number, lambda number, _: os._exit(128 + number))
-    roster = Roster(accounts.log_in_as(accounts.HARNESS), will=accounts.HEARTBEAT)
+    roster = Roster(logins.ask(), will=accounts.HEARTBEAT)
     await roster.connection.open(_PATIENCE_SECONDS)
     beating = asyncio.create_task(_beat(roster))
-    if given := os.environ.get(CONTAINERS_VARIABLE):  # A swarm starts its tasks in any order.
-        containers, planners, game = int(given), 1, False
-    else:
-        containers, planners = await _running("peer"), await _running("planner")
-        game = planners > 0
-    await _await_wardens(roster, {accounts.BROKER: 1, WORKER_ACCOUNT: containers, PLANNER_ACCOUNT: planners})
+    containers, planners = await _muster(roster)
     if not containers:
         raise InputError("no peer container is running; use --scale peer=1 or more")
+    game = planners > 0 and CONTAINERS_VARIABLE not in os.environ  # A swarm always has a planner.
     run = await asyncio.create_subprocess_exec(
         *(sys.executable, "-P", "-m", "tipoff", "run", "--on=docker", *_arguments(containers, game)),
         env={**os.environ, CONTAINERS_VARIABLE: str(containers), "HOME": "/tmp"},
     )
-    for number in stops:
-        loop.add_signal_handler(number, run.terminate)
+    for number in STOPS:
+        asyncio.get_running_loop().add_signal_handler(number, run.terminate)
     code = await run.wait()
     beating.cancel()
     return code if code >= 0 else 128 - code

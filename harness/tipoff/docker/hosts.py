@@ -3,6 +3,7 @@
 import asyncio
 import secrets
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -10,15 +11,13 @@ from tipoff.cluster.hosts import BROKER, MAX_LOCAL_PEERS, Action, Hosts, planned
 from tipoff.cluster.processes import Processes
 from tipoff.docker import accounts, engine, plugin
 from tipoff.docker.project import Project
-from tipoff.docker.warden import ward_command
+from tipoff.docker.warden import ward_arguments
 from tipoff.world import World
 from tipoff_broker.address import PASSWORD_VARIABLE, Address
 from tipoff_broker.errors import InputError
 from tipoff_broker.private import free_port
-from tipoff_broker.topics import PLANNER_ACCOUNT, WORKER_ACCOUNT
+from tipoff_broker.topics import PLANNER_ACCOUNT, peer_account
 
-MAX_CONTAINERS = 500
-"""A bridge has 1,023 ports, but each container takes two of the 1,024 entries in Linux's ARP table."""
 _CONTAINER_BYTES = 50_000_000
 _NETWORK = "peers"
 _POLL_SECONDS = 0.1
@@ -33,7 +32,7 @@ class ContainerHosts(Hosts):
 
     def __init__(self, world: World, address: Address, workers: int) -> None:
         super().__init__(address, secrets.token_hex(4), workers)
-        self._users = len(world.users)
+        self._users, self._secret = len(world.users), address.password or ""
         if self._users > MAX_LOCAL_PEERS:
             raise InputError(
                 f"{self._users:,} live peers are too many for a deployment's broker, whose limit is"
@@ -47,22 +46,21 @@ class ContainerHosts(Hosts):
         """`launch` starts it with the rest."""
 
     def password(self, user: int) -> str:
-        return accounts.peer_password(self.address.password or "", user)
+        return accounts.password(self._secret, peer_account(user))
 
 
 class DockerHosts(ContainerHosts):
     def __init__(self, world: World) -> None:
-        address = Address(
-            "127.0.0.1", free_port(), username=accounts.HARNESS, password=accounts.new_password()
-        )
+        address = Address("127.0.0.1", 0, username=accounts.HARNESS, password=secrets.token_hex(16))
         super().__init__(world, address, planned_workers(world))
-        room = min(MAX_CONTAINERS, engine.check_engine() // _CONTAINER_BYTES)
+        room = min(accounts.MAX_CONTAINERS, engine.check_engine() // _CONTAINER_BYTES)
         if self.workers > room:
             raise InputError(
                 f"cluster.peers_per_process: that makes {self.workers:,} containers, and Docker has"
                 f" room for {room:,}; set it to {-(-self._users // room)} or more, or leave it out"
             )
         self._image, self._name = engine.ensure_image(), f"tipoff-{self.pool}"
+        self.address = replace(address, port=free_port())  # Only now: a build can take minutes.
         self._disconnected: set[str] = set()
         self._acting = asyncio.Lock()
         self._watching: asyncio.Task[None] | None = None
@@ -142,32 +140,29 @@ class DockerHosts(ContainerHosts):
 
     def _model(self) -> dict[str, Any]:
         """The peers' network leads nowhere. The broker has a second one, for its port on loopback."""
-        keys = {role: accounts.new_password() for role in accounts.ROLES}
-        keys[accounts.HARNESS] = self.address.password or ""
         folder = self._processes.folder / "plugin"
         plugin.unpack(self._plugin, folder)
         mounts = [{"type": "bind", "source": str(folder), "target": "/plugin", "read_only": True}]
         services: dict[str, dict[str, Any]] = {
             BROKER: {
                 "command": ["python", "-m", "tipoff.docker.broker", str(self._users)],
-                "environment": {f"TIPOFF_KEY_{role}": key for role, key in keys.items()},
+                "environment": {PASSWORD_VARIABLE: self._secret},
                 "networks": [_NETWORK, "harness"],
                 "ports": [f"127.0.0.1:{self.address.port}:{accounts.PORT}"],
             }
         }
-        roles = {f"peer-{number}": WORKER_ACCOUNT for number in range(self.workers)}
-        if self._planned:
-            roles[PLANNER_ACCOUNT] = PLANNER_ACCOUNT
-        for slot, role in roles.items():
+        for slot in accounts.PEER_SLOTS[: self.workers] + [PLANNER_ACCOUNT] * self._planned:
             services[slot] = {
-                "command": ward_command(self.pool, slot),
-                "environment": {PASSWORD_VARIABLE: keys[role]},
+                "command": ["tipoff", *ward_arguments(self.pool, slot)],
+                "environment": {PASSWORD_VARIABLE: accounts.password(self._secret, accounts.ACCOUNTS[slot])},
                 **({"volumes": mounts, "working_dir": "/plugin"} if self._plugin else {}),
             }
         common = {
             "image": self._image,
             "pull_policy": "never",
             "networks": [_NETWORK],
+            # While the broker is dead, its name would otherwise be looked up outside.
+            "dns": "127.0.0.1",
             # Each check starts a process, so a large cluster spaces them out.
             "healthcheck": {"interval": f"{max(5, self.workers)}s"},
             "cap_drop": ["ALL"],

@@ -2,32 +2,27 @@
 
 import asyncio
 import base64
-import contextlib
-import re
-import socket
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from tipoff.cluster.hosts import Action, planned_workers
-from tipoff.docker import accounts
+from tipoff.docker import accounts, logins
 from tipoff.docker.hosts import ContainerHosts
 from tipoff.docker.roster import Roster
 from tipoff.scenario import Fault
 from tipoff.world import World
 from tipoff_broker.errors import InputError
-from tipoff_broker.topics import PLANNER_ACCOUNT, WORKER_ACCOUNT
+from tipoff_broker.topics import PLANNER_ACCOUNT
 
 _ROLL_CALL_SECONDS = 10
-"""The wardens are all connected before the run starts, and each speaks every second."""
+"""The wardens are all connected before the run starts, so only one that has just died makes this wait."""
 
 
 class StackHosts(ContainerHosts):
     def __init__(self, world: World, containers: int) -> None:
         wanted = planned_workers(world) if world.scenario.cluster.peers_per_process else len(world.users)
-        super().__init__(world, accounts.log_in_as(accounts.HARNESS), min(containers, wanted))
+        super().__init__(world, logins.ask(), min(containers, wanted))
         self._ids, self._containers = world.users, containers
-        self._hosts: dict[str, str] = {}
-        """The host name of each slot's container."""
         self._slots: list[str] = []
         """The workers', in the order in which users are dealt out."""
         self._revivals = False
@@ -50,33 +45,29 @@ class StackHosts(ContainerHosts):
                     )
 
     def can_start(self, slot: str) -> bool:
-        return self._hosts[slot] in self._roster.posts
+        return slot in self._roster.posts
 
     async def open(self) -> None:
-        roster = self._roster
+        roster, planner = self._roster, [PLANNER_ACCOUNT] * self._planned
+        if planner and not await logins.running(PLANNER_ACCOUNT):
+            raise InputError("this scenario has a planner; use `docker compose --profile planner up`")
         await roster.connection.open(self.broker_patience_seconds)
         await roster.until(
-            lambda: roster.hosts(accounts.BROKER) and len(roster.hosts(WORKER_ACCOUNT)) >= self._containers,
+            lambda: (
+                roster.posts.keys() >= {accounts.BROKER, *planner} and len(roster.peers) >= self._containers
+            ),
             _ROLL_CALL_SECONDS,
         )
-        hosts = roster.hosts(WORKER_ACCOUNT)
-        if not hosts:
+        self._slots = roster.peers[: self.workers]
+        if not self._slots:
             raise InputError("no peer container is running")
-        slots = await asyncio.gather(
-            *(asyncio.to_thread(_slot, host, roster.posts[host].ip) for host in hosts)
-        )
-        in_order = sorted(zip(slots, hosts, strict=True), key=lambda pair: (len(pair[0]), pair[0]))
-        self._hosts = dict(in_order[: self.workers])
-        self._slots, self.workers = list(self._hosts), len(self._hosts)
-        if self._planned:
-            if not await roster.until(lambda: roster.hosts(PLANNER_ACCOUNT), _ROLL_CALL_SECONDS):
-                raise InputError("this scenario has a planner; use `docker compose --profile planner up`")
-            self._hosts[PLANNER_ACCOUNT] = roster.hosts(PLANNER_ACCOUNT)[0]
-        await self._order_broker("admit", peers=self._users)
+        self.workers = len(self._slots)
+        await roster.order(accounts.BROKER, "admit", peers=self._users)
 
     async def launch(self) -> None:
-        self._roster.on_arrival = self._welcome
-        await self.act("start", list(self._hosts))
+        slots = self._slots + [PLANNER_ACCOUNT] * self._planned
+        self._roster.on_arrival = partial(self._welcome, slots)
+        await self.act("start", slots)
 
     async def act(self, action: Action, slots: Sequence[str]) -> None:
         """As with a process, the worker breaks its peer's socket itself for a disconnection."""
@@ -84,32 +75,17 @@ class StackHosts(ContainerHosts):
         if action == "start":
             files = {name: base64.b64encode(content).decode() for name, content in self._plugin.items()}
             details = {"pool": self.pool, "plugin": files}
-        await asyncio.gather(
-            *(self._roster.order(self._hosts[slot], action, name=slot, **details) for slot in slots)
-        )
+        await asyncio.gather(*(self._roster.order(slot, action, **details) for slot in slots))
 
     async def restart_broker(self) -> None:
-        await self._order_broker("restart")
+        await self._roster.order(accounts.BROKER, "restart")
 
     async def close(self) -> None:
         await self._roster.connection.close()
 
-    async def _order_broker(self, action: str, **details: int) -> None:
-        for host in self._roster.hosts(accounts.BROKER):
-            await self._roster.order(host, action, **details)
-
-    def _welcome(self, host: str) -> None:
+    def _welcome(self, needed: list[str], slot: str) -> None:
         """Somebody has used `docker start`."""
-        task = asyncio.create_task(
-            self.act("start", [slot for slot, its in self._hosts.items() if its == host])
-        )
-        self._welcomes.add(task)
-        task.add_done_callback(self._welcomes.discard)
-
-
-def _slot(host: str, ip: str) -> str:
-    """`peer-3` for the container that Docker calls tipoff-peer-3, or tipoff_peer.3 in a swarm."""
-    with contextlib.suppress(OSError):
-        if numbers := re.findall(r"peer[-_.](\d+)\.", socket.gethostbyaddr(ip)[0]):
-            return f"peer-{numbers[0]}"
-    return host
+        if slot in needed:
+            task = asyncio.create_task(self.act("start", [slot]))
+            self._welcomes.add(task)
+            task.add_done_callback(self._welcomes.discard)
