@@ -73,7 +73,7 @@ class LockstepPacer:
         self._unanswered.pop(slot, None)
         self._sent += report.sent
         for user, ref in report.unread:
-            self._clock.post.held[user].append(ref)
+            self._clock.post.hold(user, ref)
         for user in report.satisfied:
             self._clock.workload.satisfy(user)
 
@@ -81,4 +81,5 @@ class LockstepPacer:
         """The worker died with this mail unread, as far as anybody knows."""
         if tick := self._unanswered.pop(slot, None):
             for user, refs, _, _ in tick.cues:
-                self._clock.post.held[user] += (Ref(*ref) for ref in refs)
+                for ref in refs:
+                    self._clock.post.hold(user, Ref(*ref))

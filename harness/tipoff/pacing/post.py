@@ -28,16 +28,18 @@ class Post(Generic[L]):
         self._faults = faults
         self._neighbours: dict[int, Sequence[int]] = {}
         self.fresh: defaultdict[int, list[L]] = defaultdict(list)
-        self.held: defaultdict[int, list[L]] = defaultdict(list)
-        self._version = 0
+        self.held: defaultdict[int, dict[int, list[L]]] = defaultdict(dict)
+        """By receiver and sender, so that new conditions cost a look at each link, not at each letter."""
+        self._released_at = 0
+        self._held_owed: tuple[int, bool] | None = None
+        """At this version of the conditions, whether any held letter's link will open."""
 
     def audience(self, sender: int) -> Sequence[int]:
         neighbours = self._neighbours.get(sender)
         if neighbours is None:
             if not isinstance(network := self._world.network, Graph):
-                return self._world.seat(
-                    sender
-                ).neighbours  # Keeping these would expand a list into its edges.
+                # Keeping these would expand a list into its edges.
+                return self._world.seat(sender).neighbours
             neighbours = self._neighbours[sender] = network.neighbours[sender]
         return neighbours
 
@@ -49,40 +51,43 @@ class Post(Generic[L]):
     def send(self, receiver: int, letters: Sequence[L]) -> None:
         self.fresh[receiver] += letters
 
+    def hold(self, receiver: int, letter: L) -> None:
+        self.held[receiver].setdefault(letter.sender, []).append(letter)
+        self._held_owed = None
+
     def hold_blocked(self) -> None:
         faults = self._faults
         if not faults.down and not faults.cuts:
             return
         for receiver in list(self.fresh):
-            if receiver in faults.down:
-                self.held[receiver] += self.fresh.pop(receiver)
-            elif faults.cuts:
-                for letter in self.fresh.pop(receiver):
-                    (self.held if faults.apart(letter.sender, receiver) else self.fresh)[receiver].append(
-                        letter
-                    )
+            down = receiver in faults.down
+            for letter in self.fresh.pop(receiver) if down or faults.cuts else ():
+                if down or faults.apart(letter.sender, receiver):
+                    self.hold(receiver, letter)
+                else:
+                    self.fresh[receiver].append(letter)
 
     def due(self) -> dict[int, list[L]]:
         """Take out all that can be read under the present conditions."""
         self.hold_blocked()
         faults, inboxes, self.fresh = self._faults, self.fresh, defaultdict(list)
-        if self._version != faults.version:
-            self._version = faults.version
+        if self._released_at != faults.version:
+            self._released_at, self._held_owed = faults.version, None
             for receiver in self.held.keys() - faults.down.keys():
-                released: list[L] = []
-                for letter in self.held.pop(receiver):
-                    (released if faults.open(letter.sender, receiver) else self.held[receiver]).append(letter)
-                if released:
-                    inboxes[receiver][:0] = released
+                waiting = self.held[receiver]
+                if senders := [sender for sender in waiting if faults.open(sender, receiver)]:
+                    inboxes[receiver][:0] = [letter for sender in senders for letter in waiting.pop(sender)]
+                if not waiting:
+                    del self.held[receiver]
         return inboxes
 
     @property
     def owes(self) -> bool:
         """Whether anything is in flight, or held for a link that will open."""
         faults = self._faults
-        return bool(self.fresh) or any(
-            faults.will_open(letter.sender, receiver)
-            for receiver, letters in self.held.items()
-            if not faults.gone(receiver)
-            for letter in letters
-        )
+        if self.fresh:
+            return True
+        if self._held_owed is None or self._held_owed[0] != faults.version:
+            links = ((sender, receiver) for receiver, senders in self.held.items() for sender in senders)
+            self._held_owed = faults.version, any(faults.will_open(*link) for link in links)
+        return self._held_owed[1]
