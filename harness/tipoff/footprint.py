@@ -44,6 +44,11 @@ def free_bytes() -> int:
     return free
 
 
+def record_budget() -> int:
+    """How many rows a run may record and still count in the memory that is free now."""
+    return free_bytes() // _PER_RECORD
+
+
 def require(needed_bytes: float, purpose: str, advice: str = "") -> None:
     if needed_bytes > (free := free_bytes()):
         raise InputError(

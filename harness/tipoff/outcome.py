@@ -4,11 +4,10 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import psutil
 from numpy.typing import NDArray
 
 from tipoff.pacing.faults import Faults
-from tipoff_peer.records import FIELDS, ROW
+from tipoff_peer.records import FIELDS
 
 if TYPE_CHECKING:
     from tipoff.counting.checks import Check
@@ -16,14 +15,6 @@ if TYPE_CHECKING:
 RECORD = np.dtype([(name, "<" + code) for name, code in FIELDS.items()])
 Records = NDArray[Any]
 """Rows of `RECORD`. Each user's are in the order in which they happened."""
-
-_COUNTING_BYTES_PER_ROW = 160
-
-
-def record_budget_bytes() -> int:
-    """How much a run may record and still be counted in the memory that is free now."""
-    return int(psutil.virtual_memory().available) // _COUNTING_BYTES_PER_ROW * ROW.size
-
 
 OUT_OF_MEMORY = "the records grew too large for this machine's memory"
 

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from tipoff.outcome import OUT_OF_MEMORY, RECORD, Outcome, record_budget_bytes
+from tipoff.footprint import record_budget
+from tipoff.outcome import OUT_OF_MEMORY, RECORD, Outcome
 from tipoff.pacing.faults import Faults
 from tipoff.pacing.lockstep import Lockstep
 from tipoff.progress import Monitor
@@ -27,7 +28,7 @@ def simulate(world: World, monitor: Monitor, max_rows: int | None = None) -> Out
     options = arguments(scenario.protocol.kind, scenario.protocol.options)
     clock: Lockstep[Message] = Lockstep(world, Faults(world))
     post, records, goal = clock.post, bytearray(), scenario.goal
-    budget = record_budget_bytes() // ROW.size if max_rows is None else max_rows
+    budget = record_budget() if max_rows is None else max_rows
     agents: dict[int, Agent] = {}
     degrees = world.network.degrees.data
     trouble = None

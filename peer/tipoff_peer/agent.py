@@ -3,8 +3,10 @@
 The simulator and the cluster both run this, and differ only in how the messages travel.
 """
 
+import reprlib
 import traceback
 from collections.abc import Mapping, Sequence
+from operator import index
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +37,7 @@ class Agent:
         """`taste` holds the liked items, `goal` is as in `rules.satisfies`, and rows go to `records`."""
         try:
             self.protocol = protocol(seat, **options)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise _blame(protocol, error) from error
         self.satisfied = False
         self._taste = taste
@@ -85,12 +87,14 @@ class Agent:
             if protocol.wanted:
                 self._sample(tick)
             return self._drain(tick) if protocol.told or protocol.sent else None
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise _blame(type(protocol), error) from error
 
     def _sample(self, tick: int) -> None:
         protocol = self.protocol
         for item in protocol.wanted:  # A verdict may lengthen the list.
+            if not 0 <= item < self._items:
+                raise ValueError(f"there is no item {item} to sample")
             protocol.on_verdict(item, self._try(tick, _SUGGESTED, item))
         protocol.wanted.clear()
 
@@ -104,29 +108,44 @@ class Agent:
 
     def _drain(self, tick: int) -> tuple[Sequence[Message], Mapping[int, Sequence[Message]]]:
         protocol, records, user = self.protocol, self._records, self._user
-        told, sent = protocol.told, protocol.sent
+        told, sent, users = protocol.told, protocol.sent, protocol.seat.catalogue.users
         protocol.told, protocol.sent = [], {}
         for tip in told:
             if not 0 <= tip.item < self._items:
                 raise ValueError(f"there is no item {tip.item} to tell of")
-            size = len(tip.data)
+            size = _size(tip.data) if tip.data else 0
             records += _row(tick, user, _SENT, tip.kind, EVERYONE, tip.item, size)
             for other in tip.skip:
+                if not 0 <= other < users:
+                    raise ValueError(f"there is no user {other} to skip")
                 records += _row(tick, user, _SKIPPED, tip.kind, other, tip.item, size)
         for to, messages in sent.items():
-            if to == user or not 0 <= to < protocol.seat.catalogue.users:
+            if to == user or not 0 <= to < users:
                 raise ValueError(f"there is no other user {to} to write to")
             for message in messages:
                 if not 0 <= message.item < self._items and (
                     message.item != NO_ITEM or message.kind in BRINGS_ITEM
                 ):
                     raise ValueError(f"there is no item {message.item} to send")
-                records += _row(tick, user, _SENT, message.kind, to, message.item, len(message.data))
+                size = _size(message.data) if message.data else 0
+                records += _row(tick, user, _SENT, message.kind, to, message.item, size)
         return told, sent
 
 
-def _blame(protocol: type[Protocol], error: Exception) -> InputError:
-    """A protocol's exception as one line that says where it arose."""
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    place = f"{Path(frame.filename).name}, line {frame.lineno}"
-    return InputError(f"the protocol {protocol.__name__} failed ({place}): {type(error).__name__}: {error}")
+def _size(data: tuple[int, ...]) -> int:
+    """Anything but 32-bit integers would be miscounted in `payload`, or pass only in the simulator."""
+    try:
+        index(sum(data))  # One float makes the sum a float.
+        if min(data) >= -(2**31) and max(data) < 2**32:
+            return len(data)
+    except TypeError:
+        pass
+    raise ValueError(f"a message's data must be integers of 32 bits, not {reprlib.repr(data)}")
+
+
+def _blame(protocol: type[Protocol], error: BaseException) -> InputError:
+    """A protocol's exception as one line that says where in its own code it arose."""
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if Path(frame.filename).parent != Path(__file__).parent]
+    place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
+    return InputError(f"the protocol {protocol.__name__} failed{place}: {type(error).__name__}: {error}")

@@ -83,8 +83,9 @@ class Protocol:
 
     def tell(self, item: int, skip: Iterable[int] = (), data: tuple[int, ...] = ()) -> None:
         """Tip off all neighbours but those in `skip`, from whom the item came. At most once per item."""
-        self.told.append(Message(self.seat.user, _TIP, item, data, frozenset(skip)))
+        self.told.append(Message(self.seat.user, _TIP, item, tuple(data), frozenset(skip)))
 
     def send(self, to: int, kind: Kind, item: int = NO_ITEM, data: tuple[int, ...] = ()) -> None:
         """Write to one user. A tip may go only to a neighbour or a follower."""
-        self.sent.setdefault(to, []).append(Message(self.seat.user, _KINDS[kind], item, data, _NOBODY))
+        message = Message(self.seat.user, _KINDS[kind], item, tuple(data), _NOBODY)
+        self.sent.setdefault(to, []).append(message)

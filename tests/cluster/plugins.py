@@ -1,12 +1,17 @@
 """Protocols with a planted bug, or a trick that a test needs."""
 
+import base64
 import enum
+import json
 import os
 import signal
+import sys
 import time
 
+from tipoff_broker.delivery import Line
 from tipoff_peer import Kind, Protocol
 from tipoff_peer.protocols.word_of_mouth import WordOfMouth
+from tipoff_peer.records import ROW
 
 
 class TriesTwice(WordOfMouth):
@@ -46,6 +51,53 @@ class RepliesUnasked(Protocol):
 class Crashes(Protocol):
     def on_find(self, item, verdict):
         raise KeyError("planted")
+
+
+class Errs(Protocol):
+    def __init__(self, seat, *, mistake: str):
+        super().__init__(seat)
+        self.mistake = mistake
+
+    def on_find(self, item, verdict):
+        {
+            "sample": lambda: self.sample(999),
+            "skip": lambda: self.tell(item, skip=[-1]),
+            "float": lambda: self.tell(item, data=(1, 0.5)),
+            "text": lambda: self.tell(item, data="ab"),
+            "wide": lambda: self.send(self.seat.neighbours[0], Kind.FEEDBACK, data=(2**32,)),
+            "exit": lambda: sys.exit(0),
+        }[self.mistake]()
+
+
+class Misreports(WordOfMouth):
+    """Makes the worker that hosts it err as one in another language might."""
+
+    def __init__(self, seat, *, mistake: str):
+        super().__init__(seat)
+
+        def post(line, message):
+            report = json.loads(message)
+            if "sent" in report:
+                report |= MISREPORTS[mistake](base64.urlsafe_b64decode(report["records"]))
+            POST(line, json.dumps(report).encode())
+
+        Line.post = post
+
+
+def _encoded(records):
+    return {"records": base64.b64encode(records).decode()}
+
+
+POST = Line.post
+MISREPORTS = {
+    "short": lambda records: _encoded(records[:-4]),
+    "none": lambda records: _encoded(b""),
+    "late": lambda records: _encoded(ROW.pack(2 * 10**9, *ROW.unpack_from(records)[1:]) + records),
+    "item": lambda records: _encoded(ROW.pack(*ROW.unpack_from(records)[:5], 999, 0) + records),
+    "stranger": lambda records: {"satisfied": [999]},
+    "misspelt": lambda records: {"sends": []},
+    "unanswered": lambda records: {"done": False},
+}
 
 
 class Gossip(WordOfMouth):
@@ -128,8 +180,6 @@ class Witness(WordOfMouth):
     """Writes down which process each peer runs in, and what that process has imported."""
 
     def __init__(self, seat, *, log: str):
-        import sys
-
         super().__init__(seat)
         heavy = [name for name in ("numpy", "scipy", "numba", "networkx", "pandas") if name in sys.modules]
         file = os.open(log, os.O_WRONLY | os.O_APPEND | os.O_CREAT)

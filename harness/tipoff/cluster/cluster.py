@@ -13,7 +13,9 @@ from tipoff.cluster.assignments import assignment, weather
 from tipoff.cluster.fleet import Fleet, Halt, Link
 from tipoff.cluster.hosts import BROKER, Hosts
 from tipoff.cluster.slots import Blows, Slot
-from tipoff.outcome import OUT_OF_MEMORY, RECORD, Outcome, record_budget_bytes
+from tipoff.cluster.vetting import flaws
+from tipoff.footprint import record_budget
+from tipoff.outcome import OUT_OF_MEMORY, RECORD, Outcome
 from tipoff.pacing.faults import Faults
 from tipoff.progress import Monitor
 from tipoff.scenario import Fault
@@ -42,7 +44,7 @@ class Cluster:
         self.on_report: Callable[[Slot, Report], None] = lambda slot, report: None
         self.on_loss: Callable[[Slot], None] = lambda slot: None
         self._hosts, self._blows = hosts, Blows(hosts, self.fleet, faults)
-        self._records, self._budget = bytearray(), record_budget_bytes()
+        self._records, self._budget = bytearray(), record_budget() * RECORD.itemsize
         self._steps: Counter[int] = Counter()
         self._by_name: dict[str, Slot] = {}
         self._version = self._broker_restarts = 0
@@ -203,10 +205,14 @@ class Cluster:
         return next((link for link in links if link.joined), None)
 
     def _absorb(self, link: Link, report: Report) -> None:
+        if (slot := self._by_name.get(link.slot)) is None:
+            return
+        if flaw := next(flaws(report, slot.users, self.world, self.tick), None):
+            self.fleet.refuse(link, flaw)
+            return
         self._records += report.records
         self._steps.update(report.stepped)
-        if link.slot in self._by_name:
-            self.on_report(self._by_name[link.slot], report)
+        self.on_report(slot, report)
         if len(self._records) > self._budget:
             self.fleet.fail(Halt(OUT_OF_MEMORY))
 

@@ -19,6 +19,8 @@ from tipoff_broker.topics import PoolTopics, worker_of
 _PULSE_SECONDS = 0.05
 _GRACE_AFTER_WILL_SECONDS = 4.0
 """A worker that has only lost its socket is back well within this."""
+_TIMEOUTS_FOR_AN_ANSWER = 10
+"""One order can take many waits and steps, so only a far longer lull shows that a worker is stuck."""
 
 
 class Halt(Exception):
@@ -57,6 +59,7 @@ class Fleet:
         self._traffic: Counter[str] = Counter()
         self._changed = asyncio.Event()
         self._trouble: Exception | None = None
+        self._unreported_seconds = 0.0
         self._version = version("tipoff")
         filters = [self._topics.reports("+")]
         self._connection = Connection(
@@ -106,6 +109,9 @@ class Fleet:
         """Make `until` raise this."""
         self._trouble = self._trouble or trouble
         self._changed.set()
+
+    def refuse(self, link: Link, flaw: str) -> None:
+        self.fail(Halt(f"worker {link.slot} sent a faulty report: {flaw}"))
 
     async def until(self, condition: Callable[[], object], *, regardless: bool = False) -> None:
         """Unless `regardless`, any trouble or request to stop is raised."""
@@ -159,9 +165,11 @@ class Fleet:
     def _take(self, link: Link, message: bytes) -> None:
         try:
             report = Report.model_validate_json(message)
-        except ValidationError:
-            self.fail(Halt(f"worker {link.slot} sent a report that cannot be read"))
+        except ValidationError as error:
+            first = error.errors()[0]
+            self.refuse(link, f"`{'.'.join(map(str, first['loc']))}`: {first['msg']}")
             return
+        self._unreported_seconds = 0.0
         link.unanswered -= report.done
         link.wire = report.wire or link.wire
         if report.refusal:
@@ -187,6 +195,10 @@ class Fleet:
             if offline > self._timeout and self._connection.connections:
                 self.fail(Halt(f"the broker at {self._hosts.address} was away for {self._timeout:g} s"))
             unbeaten = 0.0 if unbeaten >= BEAT_SECONDS else unbeaten + _PULSE_SECONDS
+            owing = next((link for link in self.links.values() if link.unanswered), None)
+            self._unreported_seconds = self._unreported_seconds + _PULSE_SECONDS if owing else 0.0
+            if owing and self._unreported_seconds > (limit := _TIMEOUTS_FOR_AN_ANSWER * self._timeout):
+                self.fail(Halt(f"worker {owing.slot} is alive, but answered no order in {limit:g} s"))
             for name, link in list(self.links.items()):
                 if link.resting or offline:
                     link.left_will, link.silent_seconds = False, 0.0

@@ -10,10 +10,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
-import psutil
-
 from tipoff.cluster.processes import Processes
-from tipoff.footprint import usable_cores
+from tipoff.footprint import free_bytes, usable_cores
 from tipoff.scenario import Fault
 from tipoff.world import World
 from tipoff_broker import private
@@ -174,7 +172,7 @@ def _local_workers(world: World, own_broker: bool) -> int:
             f"{users:,} peers need {needed + _SPARE_DESCRIPTORS:,} open files in one process, and the"
             f" limit is {room + _SPARE_DESCRIPTORS:,}; raise the hard limit (ulimit -Hn), or use --on sim"
         )
-    if workers * _PROCESS_BYTES > psutil.virtual_memory().available:
+    if workers * _PROCESS_BYTES > free_bytes():
         raise InputError(
             f"cluster.peers_per_process: {workers:,} processes need about"
             f" {workers * _PROCESS_BYTES / 1e9:.0f} GB, which is more than is free; put more peers in each"

@@ -52,7 +52,6 @@ class Traffic:
         tables = [Table.of(records, events == event) for event in Event]
         self.explored, self.suggested, self.satisfied, sent, skipped, self.received, self.echoes = tables
         self.told, self.direct = sent[sent.other == EVERYONE], sent[sent.other != EVERYONE]
-        skipped = skipped[(skipped.other >= 0) & (skipped.other < len(network.degrees))]
         self.skipped = skipped[network.adjacent(skipped.user, skipped.other)]
 
         positions, audience = network.audience(self.told.user)
