@@ -65,12 +65,11 @@ def test_a_run_that_outgrows_its_estimate_moves_to_the_compiled_engine(monkeypat
     np.testing.assert_array_equal(tally.users["samples"], expected.users["samples"])
 
 
-def test_a_run_that_falls_short_of_its_estimate_keeps_all_its_records():
+def test_a_run_that_falls_short_of_its_estimate_keeps_all_its_records(monkeypatch):
     tastes = {"kind": "topics", "items": 1200, "groups": 10, "like_inside": 1.0, "like_outside": 0.0}
     world = world_of({"network": {"users": 2000, "beta": 2.6}, "tastes": tastes}, workload={"kind": "stream"})
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(engines, "SMALL_RECORDS", 200_000)
-        outcome, _, checks = engines.simulated(world, Monitor())
+    monkeypatch.setattr(engines, "SMALL_RECORDS", 300_000)
+    outcome, _, checks = engines.simulated(world, Monitor())
     assert (outcome.details["engine"], outcome.details["recorded"]) == ("compiled", "everything")
     assert not any(check.violations for check in checks)
     np.testing.assert_array_equal(outcome.records, simulate(world, Monitor()).records)
@@ -171,6 +170,20 @@ def test_huge_lists_are_refused_only_where_every_tip_is_recorded(eight_gigabytes
     result = tipoff.run(HUGE_LISTS, on="sim", overrides={"tastes.items": 4})
     assert result.verdict == "valid"
     assert result.counts["messages"] > 4 * 40_000**2
+
+
+@pytest.mark.parametrize(
+    ("tables", "cause"),
+    [
+        ({"network": {"users": 10_000}, "workload": {"samplers": "one-at-a-time"}}, "ticks"),
+        (HUGE_LISTS | {"workload": {"kind": "stream", "items_per_tick": 20, "max_items": 20}}, "mail"),
+    ],
+)
+def test_a_compiled_run_that_outgrows_the_memory_is_refused_before_it_fills_it(monkeypatch, tables, cause):
+    world = world_of(tables)
+    monkeypatch.setattr(footprint, "free_bytes", lambda: 5 * 10**7)
+    with pytest.raises(InputError, match=cause):
+        run_compiled(world, Monitor())
 
 
 def test_a_file_too_large_is_refused_once_it_is_read(tmp_path, monkeypatch):

@@ -198,6 +198,7 @@ def test_the_fit_finds_beta_and_notices_when_there_is_none():
         ({"pick": "hub"}, "'random' or 'hubs'"),
         ({"group": 101}, "members up to 100"),
         ({"min_degree": 100}, "nobody can have"),
+        ({"columns": {"source": "a"}}, "your own graph"),
         ({"users": 2 * 10**9, "min_degree": 1000}, "GB of memory"),
     ],
 )

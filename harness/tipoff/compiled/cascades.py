@@ -57,7 +57,7 @@ class Cascades:
             except BaseException:  # Or the other threads would finish the stream first.
                 setting.monitor.stop("the run was abandoned")
                 raise
-        by_tick = np.zeros((self._last_tick + 1, COLUMNS), np.int64)
+        by_tick = np.zeros((self._last_tick + 1, COLUMNS), np.int64, order="F")
         while self._desks:
             desk = self._desks.pop()
             by_tick += desk.by_tick[: len(by_tick)]

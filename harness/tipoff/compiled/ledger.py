@@ -24,7 +24,7 @@ UNDELIVERABLE, WANTED, SATISFIED, REPLIES, UNREAD_REPLIES = range(8, COLUMNS)
 @dataclass
 class Ledger:
     ticks: Array
-    """Ticks × columns."""
+    """Ticks × columns, each column in one piece."""
     users: Array
     """Columns × users."""
     tried_twice: int
@@ -39,7 +39,7 @@ class Ledger:
             table |= {name: np.zeros(columns.shape[1], np.int64) for name in ("control", "lost")}
             return {name: table[name] for name in (*COUNTS, *more)}
 
-        return Tally(named(self.ticks.T.copy()), named(self.users, "received", "wanted"))
+        return Tally(named(self.ticks.T), named(self.users, "received", "wanted"))
 
     def checks(self, world: World, dead: Bools, polling: bool) -> list[Check]:
         def by_user(name: str, excess: Array, sentence: str) -> Check:

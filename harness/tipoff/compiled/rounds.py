@@ -25,6 +25,9 @@ _APART = 16
 """Spare numbers after what a shard writes all the time, so that no two shards share a cache line."""
 _VISITS_PER_CALL = 2_000_000
 _MAX_TICKS_PER_CALL = 4096
+_BYTES_PER_TICK, _BYTES_PER_LETTER = 300, 80
+"""Still to come for what is there already: to count and store a tick, and to sort a letter."""
+_MANY = 1 << 17
 
 
 class Rounds:
@@ -62,7 +65,8 @@ class Rounds:
         registers = np.sum([shard.registers for shard in self._shards], axis=0)
         tried, told = np.sum([shard.marks.totals() for shard in self._shards], axis=0)
         twice = int(registers[register.FIRST_TRIES] - tried), int(registers[register.TELLS] - told)
-        by_tick = np.concatenate(self._blocks)[1 : last_tick + 2]
+        by_tick = np.concatenate(self._blocks, out=np.empty((self._tick + 1, COLUMNS), np.int64, order="F"))
+        by_tick = by_tick[1 : last_tick + 2]
         return Ledger(by_tick, self._town.by_user, *twice, self._stopped)
 
     def _shard(self, users: range) -> Shard:
@@ -107,6 +111,11 @@ class Rounds:
         run = partial(self._run_shard, ticks)
         done = max(map(run, numbers) if light else pool.map(run, numbers)) - self._tick
         self._tick += done
+        letters = sum(int(shard.registers[register.POSTED]) for shard in self._shards)
+        if letters > _MANY:
+            require(letters * _BYTES_PER_LETTER, "the mail of one tick")
+        if self._tick % _MANY < done:
+            require(self._tick * _BYTES_PER_TICK, f"the counts of its first {self._tick:,} ticks")
 
         block = np.sum([shard.by_tick[: done + 1] for shard in self._shards], axis=0)
         self._totals += block.sum(axis=0)

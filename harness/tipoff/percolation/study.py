@@ -109,6 +109,8 @@ def resilience(
     `group` is a share of all users, or above 1 a number of members. `reach` is the share of them, λ, that
     an item should get to.
     """
+    if columns and graph is None:
+        raise InputError("columns name those of your own graph; give one, or leave them out")
     given = {"beta": beta, "users": users, "min_degree": min_degree, "own": graph is not None, "fail": fail}
     try:
         asked = _Question.model_validate(

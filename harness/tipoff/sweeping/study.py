@@ -111,12 +111,13 @@ def sweep(
     settings, data = _own_data({"graph": graph, "likes": likes})
     scenarios = grid.scenarios(scenario, settings | dict(overrides or {}))
     luggage = Luggage.of(scenarios, data)
+    jobs = 0 if luggage.only_here else jobs
     heading = _heading(grid, scenarios, luggage, on)
     name = f"sweep-{digest([heading['identity'], repeats])[:10]}"
     folder = RUNS / name if out is True else journal.home(Path(out), name) if out else None
 
     def results(runs: list[Run]) -> Generator[tuple[Run, Row]]:
-        processes = 0 if luggage.only_here else local.usual_jobs(scenarios, on) if jobs is None else jobs
+        processes = local.usual_jobs(scenarios, on) if jobs is None else jobs
         batch = max(1, len(runs) // max(1, processes))
         tables = [scenario.model_dump() for scenario in scenarios]
 
