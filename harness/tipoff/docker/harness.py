@@ -21,6 +21,7 @@ from tipoff_broker.errors import InputError
 
 _INPUTS, _RUNS, _SCENARIO = Path("/inputs"), Path("/runs"), Path("/scenario")
 _EXAMPLE_USERS = 12
+_BAD_INPUT = 2
 _PATIENCE_SECONDS = 300
 
 
@@ -106,14 +107,20 @@ async def _main() -> int:
     if not containers:
         raise InputError("no peer container is running; use --scale peer=1 or more")
     game = planners > 0 and CONTAINERS_VARIABLE not in os.environ  # A swarm always has a planner.
+    arguments = _arguments(containers, game)
+    print(f"Running {arguments[0]}. Peer containers: {containers}.", file=sys.stderr)
     run = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", "tipoff", "run", "--on=docker", *_arguments(containers, game)),
+        *(sys.executable, "-P", "-m", "tipoff", "run", "--on=docker", *arguments),
         env={**os.environ, CONTAINERS_VARIABLE: str(containers), "HOME": "/tmp"},
     )
     for number in STOPS:
         asyncio.get_running_loop().add_signal_handler(number, run.terminate)
     code = await run.wait()
     beating.cancel()
+    if code == _BAD_INPUT and os.environ.get("TIPOFF_SCENARIO"):
+        print(
+            f"The harness sees only {_INPUTS}: TIPOFF_INPUTS, or else the scenario's folder.", file=sys.stderr
+        )
     return code if code >= 0 else 128 - code
 
 

@@ -166,7 +166,7 @@ class DockerHosts(ContainerHosts):
             # Each check starts a process, so a large cluster spaces them out.
             "healthcheck": {"interval": f"{max(5, self.workers)}s"},
             "cap_drop": ["ALL"],
-            "security_opt": ["no-new-privileges:true"],
+            "security_opt": ["no-new-privileges=true"],
         }
         return {
             "name": self._name,

@@ -11,6 +11,7 @@ import socket
 import time
 
 from tipoff.docker import accounts
+from tipoff.docker.warden import HEALTH_FILE
 from tipoff_broker.address import Address
 from tipoff_broker.errors import InputError
 
@@ -49,6 +50,7 @@ def ask() -> Address:
     while time.monotonic() < deadline:
         try:
             with socket.create_connection((accounts.BROKER, _PORT), 30) as link:
+                HEALTH_FILE.touch()  # A swarm's DNS lists a container only once it is healthy.
                 if url := link.makefile().read():
                     return Address.parse(url)
             trouble = f"it serves only the harness, the planner and peers 1 to {accounts.MAX_CONTAINERS}"
