@@ -54,9 +54,10 @@ def _audit_seconds(users: int) -> Iterator[str]:
 def _advice(setting: Setting, state: Path | None, fsync: bool) -> list[str]:
     """Over the first 20 arrivals of each round, since later advice is cheaper."""
     seconds, options, chance = [], setting.game.options, random.Random(1)
+    priors = dict(zip(options.names, (options.a, options.b), strict=True))
     with Planner(setting.audit(), state, fsync=fsync) as planner:
         for round in range(100):
-            outcomes = options.outcomes({name: chance.random() for name in options.names})
+            outcomes = {name: prior.quantile(chance.random()) for name, prior in priors.items()}
             for agent in setting.order[:20]:
                 started = time.perf_counter()
                 option = planner.ask(agent, round).option

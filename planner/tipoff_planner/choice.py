@@ -106,9 +106,9 @@ def _race(runners: list[Auditor]) -> Auditor | None:
     Regret only grows, so each runs only until it has somewhat more than the winner has in all.
     """
     options = runners[0].design.game.options
-    limit, field = 2 * options.scale, runners
+    limit, field = 2 * options.below(math.inf).up, runners  # The regret of two agents who herd.
     while runners:
-        runners = [runner for runner in runners if _passes_so_far(runner, limit)]
+        runners = [runner for runner in runners if _passes_so_far(runner, limit + options.tolerance)]
         least = min((runner.regret for runner in runners if runner.done), default=None)
         if least is not None and (least <= limit or all(runner.done for runner in runners)):
             return next(each for each in runners if each.done and each.regret <= least + options.tolerance)

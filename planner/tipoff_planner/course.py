@@ -24,6 +24,11 @@ class Course:
         self.temptation: str | None = None
         """When and why she would disobey. The plan's audit knew only one order, with no losses."""
 
+    @property
+    def settled(self) -> bool:
+        """Whether the latest arrival's rule is never wrong, and is that of all who are still to come."""
+        return self.rule.forever and self.judged is not None and not self.judged.doubtful
+
     def arrive(self, agent: int) -> "Course":
         return self._next.get(agent) or self._follow(agent)
 

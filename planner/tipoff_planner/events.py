@@ -38,13 +38,13 @@ class Event:
         self._slabs = slabs
 
     def __and__(self, other: "Event") -> "Event":
-        return self._combine(other, and_)
+        return self if other is ALWAYS else self._combine(other, and_)
 
     def __or__(self, other: "Event") -> "Event":
-        return self._combine(other, or_)
+        return other if self is NEVER else self._combine(other, or_)
 
     def __sub__(self, other: "Event") -> "Event":
-        return self._combine(~other, and_)
+        return ~other & self
 
     def __invert__(self) -> "Event":
         return Event([(end, ~loses, ~wins) for end, loses, wins in self._slabs])

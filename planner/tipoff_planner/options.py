@@ -31,6 +31,9 @@ class Below(NamedTuple):
 
 class Options:
     def __init__(self, priors: Mapping[str, Any], *, costs: bool = False) -> None:
+        # The journal gives a name back as text, so a planner with other names could not resume.
+        if not isinstance(priors, Mapping) or not all(isinstance(name, str) for name in priors):
+            raise InputError("the options are a dict from each one's name, a string, to its prior")
         if len(priors) != 2:
             raise InputError(f"the planner chooses between two options, not {len(priors)}")
         self.sign = -1 if costs else 1
@@ -112,11 +115,6 @@ class Options:
         if k == 0:
             return self.b.mean
         return self.afford(k * self.delta / replicas) if k < self.cells(replicas) else math.inf
-
-    def outcomes(self, shares: Mapping[str, float]) -> dict[str, float]:
-        """Each option's outcome, in the user's units, from a uniform random number for each."""
-        priors = zip(self.names, (self.a, self.b), strict=True)
-        return {name: self.sign * prior.quantile(shares[name]) for name, prior in priors}
 
 
 def _before(pieces: Floats) -> Floats:

@@ -19,6 +19,10 @@ from tipoff_planner.round import Advice, BadReport, Round, Status, round_secret
 from tipoff_planner.schedule import Design
 
 ROUNDS_IN_MEMORY = 256
+ANSWERS_IN_MEMORY = 500_000
+"""More rounds stay while they hold no more than this, since one that has left must be replayed in full."""
+_EMPTY_ROUND = 200
+"""What a round itself weighs, in answers."""
 
 
 class Planner:
@@ -42,6 +46,7 @@ class Planner:
         path = None if state is None else Path(state).absolute()
         self._journal = Journal(path, _fingerprint(plan.design), secret, fsync)
         self._rounds: OrderedDict[str, Round] = OrderedDict()
+        self._weight = 0
         self._lock = threading.Lock()
 
     def ask(self, agent: object, round: int | str = 0) -> Advice:
@@ -67,7 +72,7 @@ class Planner:
     def _round(self, name: str) -> Iterator[Round]:
         with self._lock:
             # It is put back only if memory and journal still agree. Otherwise the next call replays it.
-            current = self._rounds.pop(name, None) or self._replay(name)
+            current = self._take(name) if name in self._rounds else self._replay(name)
             try:
                 yield current
             except BadReport:
@@ -77,8 +82,14 @@ class Planner:
 
     def _keep(self, name: str, current: Round) -> None:
         self._rounds[name] = current
-        if len(self._rounds) > ROUNDS_IN_MEMORY:
-            self._rounds.popitem(last=False)
+        self._weight += _weight(current)
+        while len(self._rounds) > ROUNDS_IN_MEMORY and self._weight > ANSWERS_IN_MEMORY:
+            self._take(next(iter(self._rounds)))
+
+    def _take(self, name: str) -> Round:
+        current = self._rounds.pop(name)
+        self._weight -= _weight(current)
+        return current
 
     def _replay(self, name: str) -> Round:
         current = Round(self._design, round_secret(self._journal.secret, name))
@@ -100,6 +111,10 @@ class Planner:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _weight(current: Round) -> int:
+    return _EMPTY_ROUND + len(current.answers)
 
 
 def _fingerprint(design: Design) -> str:

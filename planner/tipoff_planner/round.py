@@ -63,7 +63,7 @@ class Round:
         self._rewards: dict[int, float] = {}
         self._reported: set[int] = set()
         self._refused = 0
-        self._stopped = False
+        self._stopped = self._settled = False
         self._last: tuple[Rule, Advice] | None = None
         """Most agents get the rule of the one before, and so her advice, unless a new reward has come in."""
         self.void: str | None = None
@@ -71,8 +71,9 @@ class Round:
 
     def ask(self, agent: int) -> Advice:
         if agent not in self.answers:
-            if not self._stopped:
+            if not (self._stopped or self._settled):
                 self._course = self._course.arrive(agent)
+                self._settled = self._course.settled
                 self.void = self.void or self._course.temptation
             if self._last is None or self._last[0] is not self._course.rule:
                 option, flag = self._message()
@@ -105,7 +106,7 @@ class Round:
             if not (self._survives_refusals or self._course.rule.forever):
                 self._stopped, self._last = True, None
                 self._give_up(f"Agent {who!r} refused her advice, so the schedule stopped.")
-        if A in self._rewards and not self._stopped:
+        if A in self._rewards and not (self._stopped or self._settled):
             self._course = self._course.hear(agent)
 
     def _learn(self, who: str, option: int, reward: float) -> None:

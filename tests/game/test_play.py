@@ -11,7 +11,7 @@ from tests import needs
 from tests.core.worlds import STREAM, protocol_counts, tables
 from tests.game import plugins
 from tests.game.scenarios import GAMBLE, figures, game, on_a_path, stormy
-from tests.planner.games import games
+from tests.planner.games import draw_outcomes, games
 from tipoff_broker.game import Part, Turn, Word
 from tipoff_peer.game.player import Player
 from tipoff_planner import Planner, audit
@@ -118,9 +118,7 @@ def test_rounds_played_together_get_the_advice_that_the_library_gives_each(case,
     played, order, hub_degree = case
     plan, options, rounds = audit(played, mechanism, hub_degree=hub_degree), played.options, range(5)
     adviser = Adviser(Part(role="", brief=brief(plan.design, len(rounds), 7)))
-    outcomes = [
-        options.outcomes({name: chance.uniform(0.01, 0.99) for name in options.names}) for _ in rounds
-    ]
+    outcomes = [draw_outcomes(options, lambda: chance.uniform(0.01, 0.99)) for _ in rounds]
     with Planner(plan, seed=7) as library:
         for agent in order[:12]:
             asks = "".join(chance.choice("????-") for _ in rounds)

@@ -28,6 +28,11 @@ def games(draw):
     return game, chance.sample(range(size), size), draw(st.integers(0, 8))
 
 
+def draw_outcomes(options, share):
+    priors = zip(options.names, (options.a, options.b), strict=True)
+    return {name: options.sign * prior.quantile(share()) for name, prior in priors}
+
+
 def best_response(rows, advice, flag, saw_b):
     for row in rows:
         if (row["advice"], row["flag"]) == (advice, flag) and row["saw_b"] in (saw_b, None):
@@ -41,7 +46,7 @@ def play(plan, rounds, stubborn=()):
     tables, chance = beliefs(plan), random.Random(1)
     with Planner(plan, seed=1) as planner:
         for round in range(rounds):
-            outcomes = options.outcomes({name: chance.random() for name in options.names})
+            outcomes = draw_outcomes(options, chance.random)
             took_b, moves = set(), []
             for agent in plan.order:
                 name = graph.ids[agent]

@@ -95,8 +95,16 @@ def test_rounds_that_leave_memory_come_back_the_same(monkeypatch):
 
     expected = answers()
     monkeypatch.setattr(planner_module, "ROUNDS_IN_MEMORY", 1)
+    monkeypatch.setattr(planner_module, "ANSWERS_IN_MEMORY", 1)
     assert answers() == expected
     assert expected[-4:] == ["b", "b", "a", "a"]
+
+
+def test_a_thousand_small_rounds_side_by_side_are_not_replayed(monkeypatch):
+    planner, rounds = Planner(PLAN), range(1000)
+    first = [planner.ask(0, round) for round in rounds]
+    monkeypatch.setattr(Journal, "entries", lambda *_: pytest.fail("a round was replayed"))
+    assert [planner.ask(0, round) for round in rounds] == first
 
 
 def test_an_answer_that_could_not_be_recorded_was_never_given(monkeypatch):
@@ -187,6 +195,12 @@ def test_a_histogram_keeps_the_mean_and_range_of_its_outcomes(outcomes):
     prior = histogram(outcomes)
     assert prior.mean == pytest.approx(np.mean(outcomes), abs=1e-6)
     assert prior.low <= min(outcomes) < max(outcomes) <= prior.high
+
+
+@pytest.mark.parametrize("options", [dict(enumerate(CLOSE.values())), list(CLOSE.values())])
+def test_options_need_strings_for_names(options):
+    with pytest.raises(InputError, match="a string"):
+        Game(options, agents=[1])
 
 
 def test_one_outlier_does_not_smear_a_histogram():

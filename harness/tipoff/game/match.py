@@ -24,7 +24,7 @@ from tipoff_planner.adviser import brief
 Turns = Generator[Turn, bool, None]
 """Each turn is answered with whether it was taken. One is not only if somebody in it has just died."""
 
-_BYTES_PER_MOVE, _BYTES_PER_ROUND = 150, 2000
+_BYTES_PER_MOVE, _BYTES_PER_ROUND, _BYTES_PER_AGENT = 150, 2000, 7000
 _BYTES_PER_OWN_HISTORY_MOVE = 900
 
 
@@ -34,7 +34,7 @@ class Match:
         self._setting = setting = Setting.of(world)
         section, self.ticks = setting.section, len(setting.order)
         move = _BYTES_PER_OWN_HISTORY_MOVE if section.no_shows or section.lost_reports else _BYTES_PER_MOVE
-        needed = section.rounds * (_BYTES_PER_ROUND + self.ticks * move)
+        needed = section.rounds * (_BYTES_PER_ROUND + self.ticks * move) + self.ticks * _BYTES_PER_AGENT
         footprint.require(needed, f"{section.rounds:,} rounds among {self.ticks:,} agents")
         plan, rewards = setting.audit(), luck.rewards(setting)
         self.peer_part = Part(

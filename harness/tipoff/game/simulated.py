@@ -12,7 +12,7 @@ from tipoff.outcome import Outcome
 from tipoff.pacing.faults import Faults
 from tipoff.progress import Monitor, Progress
 from tipoff.summary import judge
-from tipoff_broker.game import REPORT_SEQ, Mail, Note, Played, Turn, Word
+from tipoff_broker.game import Mail, Note, Played, Turn, Word
 from tipoff_broker.topics import PLANNER
 from tipoff_peer.game.player import Player
 from tipoff_peer.records import EVERYONE
@@ -52,16 +52,17 @@ class _Table:
 
     def play(self, turn: Turn) -> Played:
         user, post = turn.user, self._post
-        read = [
-            (sender, post[sender, user if direct else EVERYONE, seq]) for sender, direct, seq in turn.packets
-        ]
+        keys = [(sender, user if direct else EVERYONE, seq) for sender, direct, seq in turn.packets]
+        read = [(key[0], post[key]) for key in keys]
         role = self._planner() if user == PLANNER else self._player
         sent = role.play(turn, read)
         post.update(((user, to, word.seq), word) for to, word in sent)
         if user == PLANNER and self._faults.hits:
             self._journal.append((read, sent))
-        elif user == PLANNER:  # Nobody will ask for these again, and they are most of the memory.
-            post.pop((read[0][0], PLANNER, REPORT_SEQ), None)
+        else:  # Only a planner that comes back reads a private packet twice, and they are most of the memory.
+            for key in keys:
+                if key[1] != EVERYONE:
+                    del post[key]
         notes = [Note.of(user, to, word, arrived=False) for to, word in sent]
         return Played(taken=True, notes=notes, void=role.news())
 
