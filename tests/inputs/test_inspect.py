@@ -46,6 +46,13 @@ def test_recall_counts_only_paths_through_likers():
     assert inspect(nx.cycle_graph(5), likes)["allowed_recall"] == 1
 
 
+def test_recall_of_more_likes_than_are_followed_at_once():
+    # Two cliques of 60 like everything, so each finder reaches 59 of the 119 others.
+    graph = nx.disjoint_union(nx.complete_graph(60), nx.complete_graph(60))
+    likes = pd.DataFrame({"user": list(graph), "items": [list(range(200))] * 120})
+    assert inspect(graph, likes)["allowed_recall"] == pytest.approx(59 / 119)
+
+
 def test_word_of_mouth_reaches_the_allowed_recall():
     graph, likes = shared("data/filmtrust/trust.txt"), shared("data/filmtrust/ratings.txt")
     scenario = {

@@ -83,7 +83,7 @@ def _lines(report: dict[str, Any], finders: int) -> Iterator[str]:
         yield from _counts(report["unmatched"])
     for kind, alike in report["lookalikes"].items():
         example = " and ".join(f"{text!r:.60}" for text in alike["example"])
-        yield f"\n{alike['count']:,} {kind} are spelled much like another and kept apart, such as {example}"
+        yield f"\n{kind.title()} kept apart but spelled much alike: {alike['count']:,}, such as {example}"
     if degrees:
         yield "\nNetwork"
         yield "  degree      min {min:,}, median {median:g}, mean {mean:.1f}, max {max:,}".format(**degrees)

@@ -120,10 +120,8 @@ def _from_node_link(document: dict[str, Any], naming: str | None) -> Graph:
                 name,
             )
         for place, edge in enumerate(edges):
-            ends = (edge["source"], edge["target"]) if isinstance(edge, dict) else edge[:2]
-            if not isinstance(ends, list | tuple):
-                raise TypeError
-            drawing.edge(*(scalar(end, place) for end in ends))
-    except (KeyError, TypeError):
+            source, target = edge[:2] if isinstance(edge, list) else (edge["source"], edge["target"])
+            drawing.edge(scalar(source, place), scalar(target, place))
+    except (KeyError, TypeError, ValueError):
         raise Unreadable("expected a list of nodes, and a list of edges with a source and a target") from None
     return drawing.graph()

@@ -15,6 +15,8 @@ _Encoded: TypeAlias = tuple[pa.Array, list[Codes]]
 
 _BLOCK_ROWS = 1 << 16
 _HASHED_BYTES = 64
+_CACHED_BITS = 22
+"""A larger table outgrows the processor's cache, so it gets fewer slots than there are rows."""
 _THREADS = 4
 
 
@@ -110,7 +112,8 @@ def _by_slot(blocks: list[pa.Array], pool: ThreadPoolExecutor) -> _Encoded:
 
     Each slot of the table belongs to one text. Rows that hash to it with another text are left to Arrow.
     """
-    bits = max(1, sum(map(len, blocks)).bit_length() - 3)
+    size = sum(map(len, blocks)).bit_length()
+    bits = max(min(size, _CACHED_BITS), size - 3)
     table = np.full(1 << bits, -1, np.int32)
     owners, codes, count = [], [], 0
     for block, slots in zip(blocks, pool.map(_slots, blocks, [bits] * len(blocks)), strict=True):

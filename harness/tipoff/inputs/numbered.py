@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
@@ -22,6 +23,7 @@ def read_pajek(data: bytes, naming: str | None) -> Graph:
     numbers: dict[str, str] = {}
     count, section, row = -1, "network", 0
 
+    @cache
     def vertex(word: str) -> str:
         if word.isdecimal() and len(word) < 10 and 1 <= int(word) <= count:
             return str(int(word))

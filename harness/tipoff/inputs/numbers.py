@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from typing import NoReturn
 
 import numpy as np
@@ -29,6 +30,15 @@ def _value(text: str, point: str) -> float:
         return math.nan
     value = float(re.sub(rf"[^-+\deE{point}]", "", text).replace(",", "."))
     return value if math.isfinite(value) else math.nan
+
+
+def _values(texts: list[str], point: str) -> NDArray[np.float64]:
+    """NaN for each text that is no number, and one more for the code -1."""
+    if point == "." and re.fullmatch("[-.0-9]*", "".join(texts)):
+        with suppress(ValueError):
+            values = np.array([text or "nan" for text in [*texts, ""]], float)
+            return np.where(np.isinf(values), math.nan, values)
+    return np.array([*(_value(text, point) for text in texts), math.nan])
 
 
 def is_mostly_numbers(column: Column) -> bool:
@@ -67,12 +77,12 @@ def to_numbers(table: Table, column: Column, what: str, *, exact: bool = True) -
         row = int(labels[column.codes].argmax())
         raise Unreadable(f"the {what} {quote(column.labels[column.codes[row]])} {cause}", table.where(row))
 
-    points = np.array([*(_value(text, ".") for text in column.labels), math.nan])
+    points = _values(column.labels, ".")
     european = "semicolons" in str(table.notes["format"])
     unlike_points = filled & np.isnan(points)
     if not (unlike_points.any() or european or any("," in text for text in column.labels)):
         return points[column.codes]
-    commas = np.array([*(_value(text, ",") for text in column.labels), math.nan])
+    commas = _values(column.labels, ",")
     unlike_commas = filled & np.isnan(commas)
     if (unlike_points & unlike_commas).any():
         refuse(unlike_points & unlike_commas, "is not a number")

@@ -114,6 +114,8 @@ def _texts(value: Any, row: int) -> list[str]:
 
 
 def scalar(value: Any, row: int) -> str:
+    if isinstance(value, str):
+        return value
     if isinstance(value, list | dict):
         raise Unreadable("expected an id or a number, but found a list or an object", f"row {row + 1}")
     return json.dumps(value) if isinstance(value, bool) else cell_text(value)

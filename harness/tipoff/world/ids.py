@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, filterfalse, repeat
+from itertools import chain, filterfalse, groupby, repeat
 from typing import Self
 
 import numpy as np
@@ -20,11 +20,11 @@ class Ids:
 
     @classmethod
     def of(cls, *labels: Iterable[str]) -> Self:
-        # Readers give their labels sorted as text. Keeping that order makes both sorts quick.
-        every = dict.fromkeys(chain(*labels))
-        texts = set(filterfalse(draws.is_number, every))
-        numbers = sorted(filterfalse(texts.__contains__, every))
-        return cls(len(every), sorted(numbers, key=len) + sorted(filter(texts.__contains__, every)))
+        # Readers give their labels sorted as text. This sort only merges them.
+        every = [text for text, _ in groupby(sorted(chain(*labels)))]
+        numbers = list(filter(draws.is_number, filter(str.isdigit, every)))
+        texts = [] if len(numbers) == len(every) else list(filterfalse(set(numbers).__contains__, every))
+        return cls(len(every), sorted(numbers, key=len) + texts)
 
     def __len__(self) -> int:
         return self.size

@@ -6,6 +6,9 @@ from tipoff.arrays import Bools, Ints, among, distinct, pair
 from tipoff.world.networks import Network
 from tipoff.world.tastes import Tastes
 
+_BLOCK_PAIRS = 1 << 18
+"""How many (item, neighbour) pairs to hold at once. All of them can be a hundred times the likes."""
+
 
 def allowed_recall(
     network: Network, tastes: Tastes, finders: Ints, items: Ints, alive: Bools
@@ -15,11 +18,16 @@ def allowed_recall(
     liked = np.sort(np.concatenate(likes))
     reached = among(liked, distinct(pair(items, finders)))
     found = int(reached.sum())
-    frontier = liked[reached]
-    while len(frontier):
+    waiting = [liked[reached]]
+    while waiting:
+        frontier = waiting.pop()
+        if len(frontier) > 1 and network.degrees[frontier.astype(np.int32)].sum() > _BLOCK_PAIRS:
+            waiting += np.array_split(frontier, 2)
+            continue
         positions, neighbours = network.audience(frontier.astype(np.int32))
         told = distinct(pair(frontier[positions] >> 32, neighbours))
         places = liked.searchsorted(told[among(told, liked)])
-        frontier = liked[places[~reached[places]]]
-        reached[places] = True
+        if len(fresh := places[~reached[places]]):
+            reached[fresh] = True
+            waiting.append(liked[fresh])
     return (int(reached.sum()) - found) / (len(liked) - found) if len(liked) > found else None

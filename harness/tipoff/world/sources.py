@@ -54,13 +54,8 @@ class Sources:
         what, tastes = ("likes", self.likes) if self.likes else ("groups", self.groups)
         if generated is not None and tastes is None:
             return Ids(generated)
-        linked = (
-            self.graph.users
-            if self.graph
-            else self.lists.left.labels
-            if self.lists
-            else Ids(generated or 0).names
-        )
+        members = self.lists.left.labels if self.lists else Ids(generated or 0).names
+        linked = self.graph.users if self.graph else members
         rated = tastes.left.labels if tastes else []
         users = Ids.of(linked, rated)
         if not len(users):
