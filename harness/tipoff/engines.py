@@ -12,8 +12,6 @@ from tipoff.world import World
 
 SMALL_RECORDS = 1_500_000
 """The classes write and store this many rows in little more time than a compiled run takes to start."""
-SMALL_BATCH_RECORDS = 500_000
-"""The same where nobody wants the records, and the compiled engine can keep its opening short."""
 
 _PROTOCOLS = ("polling", "mailing-list", "word-of-mouth")
 _FAULTS = ("kill", "drop", "delay", "restart-broker")
@@ -37,8 +35,7 @@ def simulated(world: World, monitor: Monitor, batch: int | None = None) -> tuple
     """
     size, compiles = Size.of(world), _compiles(world.scenario)
     size.require_memory(compiled=compiles)
-    small = size.records * batch <= SMALL_BATCH_RECORDS if batch else size.records <= SMALL_RECORDS
-    if small or not compiles:
+    if not compiles or size.records * (batch or 1) <= SMALL_RECORDS:
         outcome = simulate(world, monitor, 2 * SMALL_RECORDS if compiles else None)
         if not compiles or OUT_OF_MEMORY not in outcome.outstanding:
             outcome.details |= {"engine": "classes", "recorded": "everything"}

@@ -256,9 +256,9 @@ def test_many_small_runs_share_the_compiled_engine_and_count_as_the_classes_do(m
     ran, simulated = [], engines.simulated
     monkeypatch.setattr(engines, "simulated", lambda *given: ran.append(simulated(*given)) or ran[-1])
     scenario = {"network": {"users": 2000}, "tastes": {"items": 400}}
-    many = tipoff.sweep(scenario, repeats=8, jobs=0)
+    many = tipoff.sweep(scenario, repeats=20, jobs=0)
     one = tipoff.sweep(scenario, repeats=1, jobs=0)
-    assert [outcome.details["engine"] for outcome, _, _ in ran] == ["compiled"] * 8 + ["classes"]
+    assert [outcome.details["engine"] for outcome, _, _ in ran] == ["compiled"] * 20 + ["classes"]
     assert {checks[-1].name for _, _, checks in ran[:-1]} == {"agrees-with-classes"}
     assert many.tables.runs[0] == one.tables.runs[0]
 
