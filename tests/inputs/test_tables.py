@@ -243,3 +243,32 @@ def test_many_ids_are_all_told_apart(kind, form):
     finds = read_finds(pa.table(columns, ["user", "item"]))
     assert finds.left.labels == sorted(set(ends[0][5:]))
     assert rows(finds) == list(dict.fromkeys(zip(ends[0][5:], ends[1][5:], strict=True)))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        '{"rating": 4.5, "item": "2020-01-01", "user": 8}',
+        '{"user": "007", "item": 7.0, "rating": "5"}',
+        '{"user": 7.0, "item": "", "rating": null}',
+        '{"user": 123456789012345678901, "item": "x", "rating": 1e1}',
+        '{"user": 8, "item": ["x", "y"], "rating": 5, "more": {"a": []}}',
+        '{"user": 8, "item": "x", "rating": NaN}',
+        '{"user": 8, "user": 9, "item": "x"}',
+        '{"user": 8, "item": "\\udc00", "rating": 5}',
+        '{"user": 8, "item": "x", "rating": true}',
+        '{"user": 8}',
+        "null",
+        "[8]",
+    ],
+)
+def test_json_lines_give_what_a_list_of_them_gives(file, line):
+    def outcome(text):
+        try:
+            likes = read_likes(file(text), like_from=4)
+        except InputError as error:
+            return str(error)
+        return rows(likes), likes.left.labels, likes.notes
+
+    lines = ['{"user": 7, "item": "2020-01-02", "rating": 4}'] * 2 + [line]
+    assert outcome("\n".join(lines)) == outcome(f"[{','.join(lines)}]")

@@ -15,7 +15,7 @@ from tipoff.inputs.markup import read_markup
 from tipoff.inputs.model import Column, Columns, Graph, Source, simple_graph
 from tipoff.inputs.names import is_plain
 from tipoff.inputs.numbered import read_matrix, read_pajek
-from tipoff.inputs.records import from_json, parse_json, scalar
+from tipoff.inputs.records import from_flat_lines, from_json, parse_json, scalar
 from tipoff.inputs.rows import complete, named, parse_table, select
 from tipoff.inputs.separators import is_number
 from tipoff.inputs.table import Table, from_frame
@@ -48,7 +48,10 @@ def _read(source: Source, columns: Columns) -> Graph:
         return _READERS[content.form](content.take(), _naming(columns))
     if content.form != "JSON":
         return _from_table(parse_table(content, columns), columns)
-    document = parse_json(content.take())
+    data = content.take()
+    if lines := from_flat_lines(data):
+        return _from_table(lines, columns)
+    document = parse_json(data)
     if isinstance(document, dict) and "nodes" in document and document.keys() & {"links", "edges"}:
         return _from_node_link(document, _naming(columns))
     return _from_table(from_json(document), columns)

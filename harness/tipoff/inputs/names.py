@@ -94,6 +94,10 @@ def is_plural(name: str) -> bool:
     return name.lower().endswith("s") and is_plain(name) and not _key(name).endswith("ss")
 
 
+def is_rating(name: str) -> bool:
+    return _key(name) in _RANKS["rating"] and not is_verdict(name)
+
+
 def is_verdict(name: str) -> bool:
     """Whether a column of this name says outright if a row is a like."""
     return _key(name) in ("liked", "like")

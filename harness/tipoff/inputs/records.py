@@ -9,12 +9,35 @@ from typing import Any
 import pyarrow as pa
 
 from tipoff import arrow
-from tipoff.inputs.files import MAX_COLUMNS, Unreadable, decode, within
+from tipoff.inputs.files import MAX_COLUMNS, MAX_LINE_BYTES, Unreadable, decode, within
 from tipoff.inputs.labels import cell_text
 from tipoff.inputs.layout import SAMPLE_ROWS, could_be_header
 from tipoff.inputs.model import quote
-from tipoff.inputs.names import is_plain
+from tipoff.inputs.names import is_plain, is_rating
 from tipoff.inputs.table import Table
+
+
+def from_flat_lines(data: bytes) -> Table | None:
+    """JSON Lines whose objects are flat and typed like the first, which Arrow reads many times as fast."""
+    import pyarrow.json
+
+    line, _, rest = data[:MAX_LINE_BYTES].partition(b"\n")
+    try:
+        first = json.loads(line) if rest.lstrip().startswith(b"{") else None
+        if not isinstance(first, dict) or not 0 < len(first) <= MAX_COLUMNS:
+            return None
+        # A float has lost its spelling, which matters in an id but not in a rating.
+        kinds = {str: pa.string(), int: pa.int64()}
+        schema = pa.schema(
+            (name, pa.float64() if is_rating(name) and type(value) in (int, float) else kinds[type(value)])
+            for name, value in first.items()
+        )
+        options = pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error")
+        table = pyarrow.json.read_json(pa.BufferReader(data), parse_options=options)
+        table.validate(full=True)
+    except (KeyError, ValueError, RecursionError, pa.ArrowException):
+        return None  # `parse_json` reads it, or names the fault.
+    return Table(table.column_names, table.num_columns, table.column, {"format": "JSON"})
 
 
 def parse_json(data: bytes) -> Any:

@@ -15,7 +15,7 @@ from tipoff.inputs.doubts import header_rows, lists_in_text
 from tipoff.inputs.files import Content, Unreadable, is_file, load
 from tipoff.inputs.model import Column, Columns, Notes, Source, counted, quote
 from tipoff.inputs.names import choose, is_plural, is_total
-from tipoff.inputs.records import from_json, parse_json
+from tipoff.inputs.records import from_flat_lines, from_json, parse_json
 from tipoff.inputs.table import Table, from_frame, from_parquet
 
 
@@ -29,7 +29,8 @@ def parse_table(content: Content, columns: Columns, *, single: bool = False) -> 
     if content.form == "Parquet":
         return from_parquet(content.take())
     if content.form == "JSON":
-        return from_json(parse_json(content.take()), single=single)
+        data = content.take()
+        return from_flat_lines(data) or from_json(parse_json(data), single=single)
     raise Unreadable(f"expected a table (delimited text, Parquet or JSON), but this is {content.form}")
 
 
