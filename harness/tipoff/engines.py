@@ -49,6 +49,7 @@ def simulated(world: World, monitor: Monitor, batch: int | None = None) -> tuple
 def _compiles(scenario: Scenario) -> bool:
     return (
         scenario.tastes is not None
+        and not scenario.cluster.all_events
         and scenario.protocol.kind in _PROTOCOLS
         and all(fault.kind in _FAULTS for fault in scenario.faults)
     )

@@ -4,6 +4,7 @@ import math
 import os
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -11,6 +12,7 @@ import numpy as np
 import psutil
 
 from tipoff.scenario import (
+    MAX_TICKS,
     GraphFile,
     GroupTastes,
     MailingLists,
@@ -165,10 +167,12 @@ class Size:
         """Bytes, by what they are for."""
         stream, network = self.scenario.workload, self.scenario.network
         ticks = self.released / stream.items_per_tick if isinstance(stream, Stream) else 0
+        turns = min(self.tries, MAX_TICKS) * (isinstance(stream, Search) and stream.samplers != "all")
         needs = {
             "their counts": self.users * (_PER_USER + _PER_PEER * (not compiled)),
             f"{self.links / 2:,.0f} edges": self.links * _PER_LINK,
             f"{self.items:,.0f} items": self.items * _PER_ITEM + ticks * _PER_TICK,
+            f"some {turns:,.0f} turns": turns * _PER_TICK,
             f"{self.listed:,.0f} listed likes": self.listed * _PER_LISTED_LIKE,
             f"{self.finds:,.0f} finds": self.finds * _PER_FIND,
         }
@@ -182,6 +186,7 @@ class Size:
         return needs
 
 
+@lru_cache
 def _scale_free(network: ScaleFree) -> tuple[float, float]:
     """Users and ends of edges, summed over a few hundred degrees, since an absurd graph has billions."""
 

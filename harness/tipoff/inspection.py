@@ -10,14 +10,10 @@ import numpy as np
 
 from tipoff import inputs
 from tipoff.inputs import Source
-from tipoff.loading import load_scenario
-from tipoff.section import suggest
+from tipoff.loading import columns_by_table, load_scenario
 from tipoff.world import Graph, World, build_world
 from tipoff.world.reach import allowed_recall
 from tipoff_broker.errors import InputError
-
-_GRAPH_KEYS = ("source", "target", "node")
-_LIKES_KEYS = ("user", "item", "rating")
 
 
 def inspect(
@@ -37,18 +33,18 @@ def inspect(
     """
     if graph is None and likes is None:
         raise InputError("give a graph, likes or both")
-    chosen = _by_input(columns or {}, graph is not None, likes is not None)
+    chosen = columns_by_table(columns or {}, network=graph is not None, tastes=likes is not None)
     if like_from is not None and likes is None:
         raise InputError("like_from needs likes")
     if graph is None:
-        pairs = inputs.read_likes(likes, chosen["likes"], like_from)
+        pairs = inputs.read_likes(likes, chosen["tastes"], like_from)
         sizes = len(pairs.left.labels), 0, len(pairs.right.labels), len(pairs.left.codes)
         return _report(sizes, {"likes": pairs.notes}, users=pairs.left.labels, items=pairs.right.labels)
 
     tables = {
         "seed": seed,
-        "network": {"kind": "file", "columns": chosen["graph"]},
-        "tastes": {"kind": "file", "columns": chosen["likes"], "like_from": like_from},
+        "network": {"kind": "file", "columns": chosen["network"]},
+        "tastes": {"kind": "file", "columns": chosen["tastes"], "like_from": like_from},
         "workload": {"kind": "stream", "finders": finders},
     }
     scenario = load_scenario(tables)
@@ -62,16 +58,6 @@ def inspect(
         "components": _components(world.network),
         "allowed_recall": _recall(world),
     }
-
-
-def _by_input(columns: Mapping[str, str | int], graph: bool, likes: bool) -> dict[str, dict[str, str | int]]:
-    homes = {key: "graph" for key in _GRAPH_KEYS if graph} | {key: "likes" for key in _LIKES_KEYS if likes}
-    chosen: dict[str, dict[str, str | int]] = {"graph": {}, "likes": {}}
-    for key, column in columns.items():
-        if key not in homes:
-            raise InputError(f"columns: unknown key {key!r}; {suggest(key, list(homes))}")
-        chosen[homes[key]][key] = column
-    return chosen
 
 
 def _report(sizes: tuple[int, ...], notes: dict[str, Any], **ids: Sequence[str]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from tipoff.scenario import KINDS, ProtocolSection, Scenario, kind_of
+from tipoff.section import suggest
 from tipoff_broker.errors import InputError
 from tipoff_peer.options import options_of
 from tipoff_peer.protocols import BUILT_IN
@@ -49,6 +50,33 @@ def load_scenario(source: ScenarioSource = None, overrides: Mapping[str, Any] | 
         return Scenario.model_validate(tables, context={"folder": folder})
     except ValidationError as error:
         raise InputError(origin + describe(error)) from None
+
+
+def own_data(graph: Any = None, likes: Any = None) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The overrides that put a graph and likes in a scenario, and those of the two that are in memory."""
+    overrides, in_memory = {}, {}
+    for name, table, source in (("graph", "network", graph), ("likes", "tastes", likes)):
+        if source is not None:
+            overrides[f"{table}.kind"] = "file"
+            if isinstance(source, str | PathLike):
+                overrides[f"{table}.path"] = str(Path(source).expanduser().absolute())
+            else:
+                in_memory[name] = source
+    return overrides, in_memory
+
+
+def columns_by_table(
+    columns: Mapping[str, str | int], *, network: bool = True, tastes: bool = True
+) -> dict[str, dict[str, str | int]]:
+    """Sort one choice of columns into the graph's and the likes', for the tables that there are."""
+    homes = dict.fromkeys(("source", "target", "node") * network, "network")
+    homes |= dict.fromkeys(("user", "item", "rating") * tastes, "tastes")
+    chosen: dict[str, dict[str, str | int]] = {"network": {}, "tastes": {}}
+    for role, column in columns.items():
+        if role not in homes:
+            raise InputError(f"columns: unknown key {role!r}; {suggest(role, list(homes))}")
+        chosen[homes[role]][role] = column
+    return chosen
 
 
 def parse_value(text: str) -> Any:

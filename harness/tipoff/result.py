@@ -12,6 +12,7 @@ import numpy as np
 from tipoff.arrays import Ints
 from tipoff.outcome import Records
 from tipoff.world import Ids, Network
+from tipoff_broker.errors import InputError
 from tipoff_peer import Kind
 from tipoff_peer.records import Event
 
@@ -49,6 +50,12 @@ class Result:
         counts: dict[str, Any] = self.summary["counts"]
         return counts
 
+    @property
+    def recorded(self) -> str:
+        """Either "everything", or the part of a large simulation that `records` holds."""
+        recorded: str = self.summary["cluster"].get("recorded", "everything")
+        return recorded
+
     @cached_property
     def ticks(self) -> "DataFrame":
         return _frame(self.tick_columns())
@@ -62,6 +69,11 @@ class Result:
         """The records, with ids and names in place of numbers."""
         from pandas import Categorical, Index
 
+        if self.recorded != "everything":
+            raise InputError(
+                f"this simulation was too large to keep every event, and recorded {self.recorded};"
+                " run it again with cluster.all_events = true"
+            )
         names: dict[str, Sequence[str]] = {
             "user": self.user_ids.names,
             "other": self.user_ids.names,

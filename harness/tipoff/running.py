@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 from pydantic import ValidationError
 
 from tipoff import engines, run_folder
-from tipoff.loading import ScenarioSource, describe, load_scenario
+from tipoff.loading import ScenarioSource, describe, load_scenario, own_data
 from tipoff.outcome import Outcome
 from tipoff.places import check_place, hosts_for
 from tipoff.progress import Monitor, Progress
@@ -36,9 +36,9 @@ class Options(TypedDict, total=False):
     overrides: Mapping[str, Any] | None
     """Dotted keys, as for `--set`."""
     graph: Any
-    """A networkx graph or a data frame of edges, in place of the `[network]` table."""
+    """A file, a networkx graph or a data frame of edges, in place of the `[network]` table."""
     likes: Any
-    """A data frame of likes or ratings, in place of the tastes' file."""
+    """A file or a data frame of likes or ratings, in place of the tastes' file."""
     broker: str | None
     """A URL, or "mosquitto" or "amqtt" for the one to start."""
     out: str | PathLike[str] | None
@@ -73,16 +73,11 @@ class Running:
     def __init__(self, source: ScenarioSource, options: Options) -> None:
         self._started = time.perf_counter()
         self._on, self._watch = options.get("on", "local"), options.get("watch")
-        graph, likes = options.get("graph"), options.get("likes")
-        handed = {
-            f"{name}.kind": "file"
-            for name, data in (("network", graph), ("tastes", likes))
-            if data is not None
-        }
+        handed, in_memory = own_data(options.get("graph"), options.get("likes"))
         scenario = load_scenario(source, {**handed, **(options.get("overrides") or {})})
         check_place(self._on, options.get("broker"), bool(self._watch))
         engines.refuse_if_too_large(scenario, self._on)
-        self._world = build_world(scenario, graph=graph, likes=likes)
+        self._world = build_world(scenario, **in_memory)
         self._match = None
         if scenario.planner:
             from tipoff.game.match import Match

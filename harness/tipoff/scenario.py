@@ -150,6 +150,7 @@ class ClusterSection(Section):
     remote_workers: Count | None = None
     pool: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")] = DEFAULT_POOL
     timeout_seconds: Annotated[float, Field(gt=0)] = 60.0
+    all_events: bool = False
 
 
 _VICTIMS = {"users", "fraction", "pick"}

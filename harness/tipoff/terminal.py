@@ -61,7 +61,12 @@ def _heading(summary: dict[str, Any]) -> str:
         if scenario.get("tastes")
         else "planner"
     )
-    where = f"{cluster['workers']:,} workers on {cluster['broker']}" if "workers" in cluster else "simulated"
+    if "workers" in cluster:
+        where = f"{cluster['workers']:,} workers on {cluster['broker']}"
+    elif scenario["cluster"]["clock"] == "free":
+        where = "simulated in lockstep, since only a cluster has a free clock"
+    else:
+        where = "simulated"
     return (
         f"{what}: {summary['users']:,} users, {summary['edges']:,} edges, {summary['ticks']:,} ticks; {where}"
     )

@@ -53,6 +53,15 @@ def test_a_large_run_is_compiled_and_keeps_the_records_of_its_first_items(tmp_pa
     first = simulate(world_of(LARGE, workload=LARGE["workload"] | {"max_items": items}), Monitor())
     np.testing.assert_array_equal(result.records, first.records)
     assert (tmp_path / "report.html").exists()
+    with pytest.raises(tipoff.InputError, match=rf"the first {items} items.*cluster\.all_events"):
+        len(tipoff.load_result(tmp_path).events)
+
+
+def test_all_events_are_kept_on_request(monkeypatch):
+    monkeypatch.setattr(engines, "SMALL_RECORDS", 0)
+    assert tipoff.run(on="sim").summary["cluster"]["engine"] == "compiled"
+    result = tipoff.run(on="sim", overrides={"cluster.all_events": True})
+    assert (result.events.event == "suggested").sum() == result.counts["suggested"] > 0
 
 
 def test_a_run_that_outgrows_its_estimate_moves_to_the_compiled_engine(monkeypatch):

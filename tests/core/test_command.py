@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import tipoff
-from tests.core.worlds import STREAM, protocol_counts, tables
+from tests.core.worlds import STREAM, protocol_counts, tables, told
 from tests.needs import cli
 
 
@@ -49,6 +49,28 @@ def test_a_stored_run_opens_whole_reruns_alike_and_is_never_overwritten(tmp_path
     assert tables(stored) == tables(first) == tables(again)
     assert stored.events.equals(first.events)
     assert {"report.html", "ticks.csv", "users.csv"} <= {path.name for path in first.folder.iterdir()}
+
+
+def test_files_handed_over_in_python_are_named_in_the_stored_scenario(tmp_path):
+    told(tmp_path, "a b, b c", "a x, b x, c x", "a x")
+    files = {"graph": tmp_path / "edges.csv", "likes": str(tmp_path / "likes.csv")}
+    first = tipoff.run(on="sim", out=tmp_path / "out", **files)
+    assert first.counts["delivered"] == 2
+    assert tables(tipoff.run(first.folder / "scenario.toml", on="sim")) == tables(first)
+
+
+def test_run_reads_files_with_the_options_of_inspect(tmp_path):
+    (tmp_path / "g.csv").write_text("seit,wer,wen\n2020,a,b\n2021,b,c\n")
+    (tmp_path / "l.csv").write_text("was,note,wer\nx,5,a\nx,4,b\nx,1,c\n")
+    files = "--graph g.csv --likes l.csv --columns source=wer,target=wen,user=wer,item=was,rating=note"
+    done = cli("run", *files.split(), "--like-from=4", "--on=sim", "--json", cwd=tmp_path)
+    result = json.loads(done.stdout)
+    assert (result["users"], result["counts"]["delivered"], result["counts"]["spam"]) == (3, 1, 1)
+
+
+def test_the_simulator_says_that_it_has_no_free_clock(tmp_path):
+    done = cli("run", "--on", "sim", "--set", "cluster.clock=free", cwd=tmp_path)
+    assert "simulated in lockstep, since" in done.stdout
 
 
 def test_a_newer_or_damaged_run_folder_is_refused(tmp_path):

@@ -114,6 +114,7 @@ def test_values_on_the_command_line():
         ({}, {"repeats": 0}, "at least 1"),
         ({}, {"on": "cloud"}, "cannot run on 'cloud'"),
         ({}, {"broker": "mosquitto"}, "needs none"),
+        ({"cluster.clock": ["lockstep", "free"]}, {}, "changes no count in the simulator"),
         ({}, {"jobs": 2, "dask": object()}, "not both"),
     ],
 )

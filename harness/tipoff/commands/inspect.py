@@ -8,10 +8,9 @@ from typing import Any
 
 import click
 
-from tipoff_broker.errors import InputError
+from tipoff.commands._files import FILE, columns_option, like_from_option
 from tipoff_broker.terminal import printable
 
-_FILE = click.Path(path_type=Path)
 _NOTES = {
     "rows": "rows read",
     "repeats": "repeats merged",
@@ -33,42 +32,22 @@ _NOTES = {
 
 
 @click.command()
-@click.option("--graph", type=_FILE, help="Who knows whom: an edge list or a graph file.")
-@click.option("--likes", type=_FILE, help="Who likes what: a table of users, items and perhaps ratings.")
-@click.option(
-    "--columns",
-    multiple=True,
-    metavar="ROLE=COLUMN,...",
-    help="The graph's source and target (or node), and the user, item and rating of the likes: "
-    "by name, or by position from 0.",
-)
-@click.option("--like-from", type=float, help="The lowest rating that is a like.  [default: every row is]")
+@click.option("--graph", type=FILE, help="Who knows whom: an edge list or a graph file.")
+@click.option("--likes", type=FILE, help="Who likes what: a table of users, items and perhaps ratings.")
+@columns_option
+@like_from_option
 @click.option("--finders", default=1, show_default=True, help="For the recall: how many likers find an item.")
 @click.option("--seed", default=1, show_default=True, help="For the recall: draws the finders, as in a run.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-def command(
-    graph: Path | None, likes: Path | None, columns: tuple[str, ...], as_json: bool, **options: Any
-) -> None:
+def command(graph: Path | None, likes: Path | None, as_json: bool, **options: Any) -> None:
     """Say what is read from your files, and describe the network."""
     from tipoff.inspection import inspect
 
     if graph is None and likes is None:
         raise click.UsageError("give --graph, --likes or both")
     logging.getLogger("tipoff.inputs").disabled = True  # The report says what was assumed.
-    report = inspect(graph, likes, columns=parse_columns(columns), **options)
+    report = inspect(graph, likes, **options)
     click.echo(json.dumps(report) if as_json else "\n".join(_lines(report, options["finders"])))
-
-
-def parse_columns(options: tuple[str, ...]) -> dict[str, str | int]:
-    columns: dict[str, str | int] = {}
-    for option in options:
-        # A name may hold a comma, if it has the option to itself.
-        for choice in option.split(",") if option.count("=") > 1 else [option]:
-            role, equals, column = (part.strip() for part in choice.partition("="))
-            if not equals:
-                raise InputError(f"--columns {choice}: write ROLE=COLUMN, such as user=reviewer or item=2")
-            columns[role] = int(column) if column.isdecimal() else column
-    return columns
 
 
 def _lines(report: dict[str, Any], finders: int) -> Iterator[str]:

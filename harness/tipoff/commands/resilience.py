@@ -6,13 +6,15 @@ from typing import Any
 
 import click
 
+from tipoff.commands._files import columns_option
+
 
 @click.command()
 @click.option("--beta", type=float, help="The exponent β of a generated scale-free graph.")
 @click.option("--users", type=int, help="Its size.")
 @click.option("--min-degree", type=int, help="Its least degree.  [default: 1]")
 @click.option("--graph", type=click.Path(path_type=Path), help="Your own graph instead.")
-@click.option("--columns", multiple=True, metavar="ROLE=COLUMN,...", help="Its source and target columns.")
+@columns_option
 @click.option("--fail", type=float, metavar="P", help="Report what is left when this share of users fails.")
 @click.option("--pick", type=click.Choice(["random", "hubs"]), default="random", help="Who fails first.")
 @click.option(
@@ -25,14 +27,13 @@ import click
 @click.option("--seed", type=int, default=1, show_default=True)
 @click.option("--out", type=click.Path(path_type=Path), help="The folder.  [default: a new one in runs/]")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
-def command(columns: tuple[str, ...], out: Path | None, as_json: bool, **question: Any) -> None:
+def command(out: Path | None, as_json: bool, **question: Any) -> None:
     """Find what failures leave of a network, and what lets an item reach its group."""
-    from tipoff.commands.inspect import parse_columns
     from tipoff.console import aligned
     from tipoff.percolation import wording
     from tipoff.percolation.study import resilience
 
-    result = resilience(columns=parse_columns(columns), **question)
+    result = resilience(**question)
     folder, summary = result.save(out), result.summary
     if as_json:
         click.echo(json.dumps(summary))

@@ -4,16 +4,16 @@ import json
 import signal
 import sys
 from pathlib import Path
-from typing import Any
 
 import click
 
+from tipoff.commands._files import FILE, columns_option, like_from_option
+
 _WATCHED_TICK_MS = 500
-_FILE = click.Path(path_type=Path)
 
 
 @click.command()
-@click.argument("scenario", required=False, type=_FILE)
+@click.argument("scenario", required=False, type=FILE)
 @click.option(
     "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="Change a key of the scenario."
 )
@@ -21,11 +21,12 @@ _FILE = click.Path(path_type=Path)
 @click.option(
     "--broker", metavar="URL", help="An existing broker; or mosquitto or amqtt, for the one to start."
 )
-@click.option("--graph", type=_FILE, help="Take the network from this file.")
-@click.option("--likes", type=_FILE, help="Take the tastes from this file of likes or ratings.")
-@click.option("--like-from", type=float, help="The lowest rating that is a like.  [default: every row is]")
+@click.option("--graph", type=FILE, help="Take the network from this file.")
+@click.option("--likes", type=FILE, help="Take the tastes from this file of likes or ratings.")
+@columns_option
+@like_from_option
 @click.option("--watch", is_flag=True, help="Show the cluster live in a page, where a click kills a peer.")
-@click.option("--out", type=_FILE, help="The run folder.  [default: a new one in runs/]")
+@click.option("--out", type=FILE, help="The run folder.  [default: a new one in runs/]")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
 def command(
     scenario: Path | None,
@@ -34,6 +35,7 @@ def command(
     broker: str | None,
     graph: Path | None,
     likes: Path | None,
+    columns: dict[str, str | int],
     like_from: float | None,
     watch: bool,
     out: Path | None,
@@ -46,14 +48,12 @@ def command(
     from contextlib import redirect_stdout
 
     from tipoff import run_folder, terminal
-    from tipoff.loading import load_scenario, parse_overrides
+    from tipoff.loading import columns_by_table, load_scenario, own_data, parse_overrides
     from tipoff.result import EXIT_CODES
     from tipoff.running import start
 
-    overrides: dict[str, Any] = {}
-    for table, path in (("network", graph), ("tastes", likes)):
-        if path:
-            overrides |= {f"{table}.kind": "file", f"{table}.path": str(path.absolute())}
+    overrides, _ = own_data(graph, likes)
+    overrides |= {f"{table}.columns": chosen for table, chosen in columns_by_table(columns).items() if chosen}
     if like_from is not None:
         overrides["tastes.like_from"] = like_from
     # A plug-in that prints must not spoil the JSON.

@@ -14,7 +14,7 @@ from tipoff.report.tables import columns_of, flattened
 from tipoff.result import Result
 
 TONES: dict[str, Tone] = {"valid": "good", "invalid": "bad", "unknown": "warn", "running": "plain"}
-_PLACES = {"sim": "in the simulator", "local": "on a local cluster", "docker": "in containers"}
+_PLACES = {"sim": "of lockstep in the simulator", "local": "on a local cluster", "docker": "in containers"}
 _MOST_WARNINGS = 5
 _MOST_SCENARIO = 50_000
 # Every other key of the summary is listed under "Details".
@@ -159,8 +159,7 @@ def _network(page: Page, result: Result, live: bool) -> None:
     else:
         caption += "There is no record of a liked item to replay."
     if replay.partial:
-        kept = result.summary["cluster"].get("recorded", "a part")
-        page.text(f"This run was too large to record in full. Recorded: {kept}.", tone="warn")
+        page.text(f"This run was too large to record in full. Recorded: {result.recorded}.", tone="warn")
     if len(result.user_ids) > MOST_USERS:
         caption += " The users drawn are no fair sample: hubs and those who passed tips on are favoured."
         caption += " The figures beside the slider count everybody."

@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tipoff.loading import ScenarioSource
+from tipoff.loading import ScenarioSource, own_data
 from tipoff.places import check_place
 from tipoff.repeats import repeat_seed
 from tipoff.report import Page, write_csv
@@ -108,7 +108,9 @@ def sweep(
     if jobs is not None and (jobs < 0 or dask is not None):
         raise InputError("give jobs, at least 0, or dask, not both")
     grid = Grid.of(vary or {}, together, repeats)
-    settings, data = _own_data({"graph": graph, "likes": likes})
+    if on == "sim" and (idle := [key for key in vary or () if key.startswith("cluster.")]):
+        raise InputError(f"{idle[0]} changes no count in the simulator; to vary it, add --on local")
+    settings, data = own_data(graph, likes)
     scenarios = grid.scenarios(scenario, settings | dict(overrides or {}))
     luggage = Luggage.of(scenarios, data)
     jobs = 0 if luggage.only_here else jobs
@@ -160,19 +162,6 @@ def load_sweep(folder: str | PathLike[str]) -> Sweep:
             if kept.heading:
                 return Sweep(Tables(kept.heading, kept.rows), folder)
     raise InputError(f"{folder} holds no sweep")
-
-
-def _own_data(given: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The scenario's keys for a graph and likes, and those of the two that are in memory."""
-    settings, data = {}, {}
-    for (name, source), table in zip(given.items(), ("network", "tastes"), strict=True):
-        if source is not None:
-            settings[f"{table}.kind"] = "file"
-            if isinstance(source, str | PathLike):
-                settings[f"{table}.path"] = str(Path(source).expanduser().absolute())
-            else:
-                data[name] = source
-    return settings, data
 
 
 def _heading(grid: Grid, scenarios: list[Scenario], luggage: Luggage, on: str) -> journal.Heading:
