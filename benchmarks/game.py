@@ -1,4 +1,4 @@
-"""What a round of the planner's game costs, as the rounds grow."""
+"""What the planner's game costs, as the agents and the rounds grow."""
 
 from pathlib import Path
 
@@ -6,18 +6,19 @@ import tipoff
 from benchmarks import table
 
 _EXAMPLE = Path(__file__).parent.parent / "examples/game.toml"
+_CASES = ((20, 100, 0), (200, 100, 0), (2000, 100, 0), (200, 1, 0), (200, 5000, 0), (200, 500, 0.1))
 
 
-def _row(rounds: int, no_shows: float) -> list[str]:
-    overrides = {"network.users": 200, "planner.rounds": rounds, "planner.no_shows": no_shows}
+def _row(agents: int, rounds: int, no_shows: float) -> list[str]:
+    overrides = {"network.users": agents, "planner.rounds": rounds, "planner.no_shows": no_shows}
     results = [tipoff.run(_EXAMPLE, overrides=overrides, on=on) for on in ("sim", "local")]
     assert {result.verdict for result in results} == {"valid"}
-    seconds = [result.summary["seconds"]["run"] for result in results]
-    cells = [f"{each:.2f} s" for each in seconds]
-    return [f"{rounds:,}", f"{no_shows:.0%}", *cells, f"{1000 * seconds[1] / rounds:,.1f} ms"]
+    seconds = (f"{result.summary['seconds']['run']:.2f} s" for result in results)
+    return [f"{agents:,}", f"{rounds:,}", f"{no_shows:.0%}", *seconds]
 
 
 def measure() -> str:
     tipoff.run(_EXAMPLE, on="sim")  # For the imports.
-    rows = [_row(*case) for case in ((1, 0), (100, 0), (5000, 0), (500, 0.1))]
-    return table(["Rounds", "No-shows", "Simulator", "Local cluster", "A round in the cluster"], rows)
+    return table(
+        ["Agents", "Rounds", "No-shows", "Simulator", "Local cluster"], (_row(*case) for case in _CASES)
+    )

@@ -4,27 +4,29 @@ import random
 import statistics
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks import table
 from tipoff.loading import load_scenario
+from tipoff.planning.plan import plan
 from tipoff.planning.setting import Setting
 from tipoff.world import build_world
 from tipoff_planner import Audit, Game, Graph, Planner, audit, uniform
 
 EXAMPLE = Path(__file__).parent.parent / "examples/planner.toml"
+SIZES = (1000, 10_000, 1_000_000)
+_FAR_APART = {
+    f"planner.{key}": {"kind": "scipy", "distribution": "norm", "parameters": {"loc": mean}}
+    for key, mean in (("a", 2.5), ("b", 0))
+}
 
 
-def _setting(users: int, order: str = "random", seed: int = 1, min_degree: int = 2) -> Setting:
-    overrides = {
-        "network.users": users,
-        "network.min_degree": min_degree,
-        "planner.order": order,
-        "seed": seed,
-    }
+def _setting(users: int, order: str = "random", more: Mapping[str, object] = {}) -> Setting:
+    overrides = {"network.users": users, "planner.order": order, **more}
     return Setting.of(build_world(load_scenario(EXAMPLE, overrides)))
 
 
@@ -37,18 +39,23 @@ def _star(users: int) -> Game:
     )
 
 
-def _audit_seconds(users: int) -> Iterator[str]:
+def _audit_seconds(users: int) -> dict[str, str]:
     shuffled, spreading, star = _setting(users), _setting(users, "breadth-first"), _star(users)
-    jobs: list[Callable[[], Audit]] = [
-        shuffled.audit,
-        spreading.audit,
-        lambda: spreading.audit("high"),
-        lambda: audit(star, "medium"),
-    ]
-    for job in jobs:
-        started = time.process_time()
-        assert job().incentive_compatible
-        yield f"{time.process_time() - started:.2f} s"
+    jobs: dict[str, Callable[[], object]] = {}
+    for mechanism in ("auto", "shielded", "high", "medium", "kremer"):
+        jobs[f"`{mechanism}`, random order"] = partial(shuffled.audit, mechanism)
+        jobs[f"`{mechanism}`, breadth-first"] = partial(spreading.audit, mechanism)
+    jobs["`medium` on a star, where it never finishes"] = partial(audit, star, "medium")
+    jobs["`auto`, normal priors 2.5 standard deviations apart"] = _setting(users, more=_FAR_APART).audit
+    seconds = {}
+    with tempfile.TemporaryDirectory() as out:
+        jobs["The whole plan"] = lambda: plan(EXAMPLE, overrides={"network.users": users}).save(f"{out}/plan")
+        for name, job in jobs.items():
+            started = time.process_time()
+            found = job()
+            seconds[name] = f"{time.process_time() - started:.2f} s"
+            assert not isinstance(found, Audit) or found.incentive_compatible or found.mechanism == "kremer"
+    return seconds
 
 
 def _advice(setting: Setting, state: Path | None, fsync: bool) -> list[str]:
@@ -56,9 +63,11 @@ def _advice(setting: Setting, state: Path | None, fsync: bool) -> list[str]:
     seconds, options, chance = [], setting.game.options, random.Random(1)
     priors = dict(zip(options.names, (options.a, options.b), strict=True))
     with Planner(setting.audit(), state, fsync=fsync) as planner:
-        for round in range(100):
-            outcomes = {name: prior.quantile(chance.random()) for name, prior in priors.items()}
-            for agent in setting.order[:20]:
+        rounds = [
+            {name: prior.quantile(chance.random()) for name, prior in priors.items()} for _ in range(500)
+        ]
+        for agent in setting.order[:20]:
+            for round, outcomes in enumerate(rounds):
                 started = time.perf_counter()
                 option = planner.ask(agent, round).option
                 seconds.append(time.perf_counter() - started)
@@ -69,7 +78,7 @@ def _advice(setting: Setting, state: Path | None, fsync: bool) -> list[str]:
 def _regrets(order: str, min_degree: int) -> list[str]:
     ours, papers = [], []
     for seed in range(20):
-        setting = _setting(1000, order, seed, min_degree)
+        setting = _setting(1000, order, {"seed": seed, "network.min_degree": min_degree})
         audits = [setting.audit(name) for name in ("no-visibility", "medium", "high")]
         papers.append(min(each.regret for each in audits if each.incentive_compatible))
         ours.append(setting.audit().regret)
@@ -78,13 +87,8 @@ def _regrets(order: str, min_degree: int) -> list[str]:
 
 
 def measure() -> str:
-    jobs = [
-        "`auto`, random order",
-        "`auto`, breadth-first",
-        "`high` at its best threshold, breadth-first",
-        "`medium` on a star, where it never finishes",
-    ]
-    audits = zip(jobs, _audit_seconds(10_000), _audit_seconds(1_000_000), strict=True)
+    columns = [_audit_seconds(users) for users in SIZES]
+    audits = [[job, *(column[job] for column in columns)] for job in columns[0]]
     setting = _setting(10_000, "breadth-first")
     with tempfile.TemporaryDirectory() as folder:
         advice = [
@@ -99,7 +103,7 @@ def measure() -> str:
     ]
     return "\n\n".join(
         [
-            table(["Audit", "10,000 agents", "1,000,000 agents"], audits),
+            table(["Audit", *(f"{users:,} agents" for users in SIZES)], audits),
             table(["Advice", "Median", "99th percentile"], advice),
             table(["Order", "`min_degree`", "Regret of the paper's best", "Of `auto`", "Ratio"], regrets),
         ]

@@ -124,6 +124,7 @@ class Brief(BaseModel):
     mechanism: str
     hub_degree: int | None
     lossy: bool
+    concedes: bool
     rounds: int
     secret: int
 

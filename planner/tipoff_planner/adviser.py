@@ -23,6 +23,7 @@ def brief(design: Design, rounds: int, secret: int) -> Brief:
         mechanism=design.name,
         hub_degree=design.hub_degree,
         lossy=design.lossy,
+        concedes=design.concedes,
         rounds=rounds,
         secret=secret,
     )
@@ -36,7 +37,7 @@ class Adviser:
         plan = part.brief
         priors = {name: Prior(*pieces) for name, pieces in plan.priors.items()}
         game = Game(priors, Graph(plan.ids, plan.starts, plan.friends))
-        design = Design(game, find(plan.mechanism), plan.hub_degree, plan.lossy)
+        design = Design(game, find(plan.mechanism), plan.hub_degree, plan.lossy, plan.concedes)
         start, secret = Course(design), str(plan.secret).encode()
         self._names = list(priors)
         self._rounds = [Round(design, round_secret(secret, str(n)), start) for n in range(plan.rounds)]

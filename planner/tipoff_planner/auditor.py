@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -85,6 +85,14 @@ class Audit:
     @property
     def incentive_compatible(self) -> bool:
         return not self.violations
+
+    @property
+    def live_design(self) -> Design:
+        """What is carried out. It differs only where another order or a missing report tempts somebody.
+
+        A plan that fails is played as it stands, to show who disobeys.
+        """
+        return replace(self.design, concedes=self.incentive_compatible)
 
 
 class Auditor:

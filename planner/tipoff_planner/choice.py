@@ -26,7 +26,7 @@ class Expect(NamedTuple):
     other_order: bool = False
     """Agents may come in another order, or not at all. Rules out the mechanisms that ignore the graph."""
     lost_reports: bool = False
-    """Leaves only `medium`, and pads its last cell."""
+    """Rules out the same, and pads the last cell of the paper's mechanisms."""
     refusals: bool = False
     """Leaves only `medium`."""
 
@@ -43,7 +43,7 @@ def audit(
     """Audit a mechanism for agents who arrive in `order`, by default the order in which they were listed.
 
     `auto` is the mechanism with the least regret among those that pass, and likewise for a `hub_degree` left
-    out. `lost_reports` and `refusals` say that these are expected, so that `auto` takes `medium`.
+    out. `lost_reports` and `refusals` say that these are expected; for refusals, `auto` takes `medium`.
     """
     arrivals = range(len(game.graph)) if order is None else game.graph.order(order)
     return choose(game, mechanism, arrivals, hub_degree, Expect(order is None, lost_reports, refusals))
@@ -53,9 +53,10 @@ def candidates(game: Game, expect: Expect) -> list[str]:
     """What `auto` chooses from. In a tie it takes the earlier, which stands up better to surprises."""
     if not game.options.explorable:
         return ["none"]
-    if expect.lost_reports or expect.refusals:
+    if expect.refusals:
         return ["medium"]
-    return ["medium", "high", "shielded", *([] if expect.other_order else ["no-visibility", "kremer"])]
+    as_planned = not (expect.other_order or expect.lost_reports)
+    return ["medium", "high", "shielded", *(["no-visibility", "kremer"] if as_planned else [])]
 
 
 def choose(

@@ -41,7 +41,7 @@ class Planner:
         seed: int | None = None,
         fsync: bool = True,
     ) -> None:
-        self._design, self._graph = plan.design, plan.design.game.graph
+        self._design, self._graph = plan.live_design, plan.design.game.graph
         secret = secrets.token_bytes(32) if seed is None else str(seed).encode()
         path = None if state is None else Path(state).absolute()
         self._journal = Journal(path, _fingerprint(plan.design), secret, fsync)

@@ -1,6 +1,6 @@
 """What a rational agent concludes from what she is told and sees, as plain data for a peer to look up."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import TypedDict
 
 from tipoff_broker import game
@@ -26,7 +26,7 @@ class Belief(TypedDict):
 
 
 def beliefs(
-    plan: Audit, *, absent: Collection[str] = (), lost: Collection[str] = ()
+    plan: Audit, *, absent: Iterable[object] = (), lost: Iterable[object] = ()
 ) -> dict[str, list[Belief]]:
     """Each agent's beliefs, when the `absent` never ask and the reports of the `lost` never come.
 
@@ -34,16 +34,17 @@ def beliefs(
     a sight that the plan can't produce is put down to a friend's slip, and she goes by the message alone. If
     no row has her message, the planner has left its schedule for the best option it knows, and she obeys.
     """
-    schedule = Schedule(plan.design)
+    schedule = Schedule(plan.live_design)
+    away, unheard = ({*map(schedule.graph.number, agents)} for agents in (absent, lost))
     tables = {}
     for agent in plan.order:
         name = schedule.graph.ids[agent]
         tables[name] = list(_rows(schedule, agent, None, ALWAYS))
-        if name not in absent:
+        if agent not in away:
             schedule.arrive(agent)
             for message, event in schedule.rule.events.items():
                 tables[name] += _rows(schedule, agent, message, event)
-            if name not in lost:
+            if agent not in unheard:
                 schedule.hear(agent)
     return tables
 
@@ -78,7 +79,7 @@ def _sights(
     """What she may see along with this message, and lastly the message alone."""
     told, whole = message or Message(A), schedule.weigh(event)
     if whole.regrets[told.option] > schedule.options.noise:
-        for _, saw_b, weight in schedule.situations(told, event, whole, watched):
+        for _, saw_b, weight, _ in schedule.situations(told, event, whole, watched):
             if weight.probability > 0:
                 yield saw_b, weight
     if whole.probability > 0:

@@ -10,9 +10,12 @@ from tipoff_planner.events import B_WINS, Event, Weight
 from tipoff_planner.game import Game
 from tipoff_planner.mechanism import TAKE_A, Mechanism, Message, Past, Rule
 from tipoff_planner.mechanisms import name_of
+from tipoff_planner.options import B
 
 MOST_LABEL_BITS = 10**9
 """The limit on distinct rules times labels. It keeps their masks within about a gigabyte."""
+CONCEDED = "conceded"
+"""The flag that says: the plan said otherwise, but on what you have seen, this is the better bet."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,8 @@ class Design:
     mechanism: type[Mechanism]
     hub_degree: int | None = None
     lossy: bool = False
+    concedes: bool = False
+    """Whether an agent who would disobey is told what she prefers. See `Audit.live_design`."""
 
     @property
     def name(self) -> str:
@@ -44,6 +49,7 @@ class Situation(NamedTuple):
     saw_b: frozenset[Rule]
     """The friends whom she saw take b are those who had these rules."""
     weight: Weight
+    event: Event
 
 
 class Judged(NamedTuple):
@@ -65,9 +71,11 @@ class Schedule:
         self.may_take_b: dict[int, Rule] = {}
         self.work = 0
         """A count that grows like the time spent, and unlike the time is the same on every machine."""
-        self._most_work = most_work
+        self._most_work, self._concedes = most_work, design.concedes
         self._rules = 0
         self._openers: set[int] = set()
+        self._spared: set[int] = set()
+        """They explore less than the mechanism asked. To it their reports are lost, so it asks another."""
         self._a_known = False
         self._judged: dict[Rule, Judged] = {}
         self._reported: set[Rule] = set()
@@ -82,16 +90,26 @@ class Schedule:
             self.rule = self.mechanism.advise(agent, self.past)
             if not isinstance(self.rule, Rule):
                 raise InputError(f"a mechanism's advise must return a Rule, not {self.rule!r}")
+            if self._concedes and not self.rule.forever:
+                self._concede(agent)
         if self.rule is not TAKE_A and not self.rule.told_b.empty:
             self.may_take_b[agent] = self.rule
-        return self._judged.get(self.rule) or self._judge(self.rule)
+        return self._judge(self.rule)
+
+    def _concede(self, agent: int) -> None:
+        """She is told what she would take anyway, so that later agents can reckon with it."""
+        if temptations := self.temptations(agent):
+            cases = [(each.event, Message(1 - each.message.option, CONCEDED)) for each in temptations]
+            self.rule = Rule(*cases, *((event, message) for message, event in self.rule.events.items()))
+            if any(each.message.option == B for each in temptations):
+                self._spared.add(agent)
 
     def hear(self, agent: int) -> Event | None:
         """Take her report. Returns the worlds in which it is the first on b, if there may be any."""
         if agent in self._openers:
             self._a_known = True
             return None
-        if not self.rule.forever:
+        if not self.rule.forever and agent not in self._spared:
             self.mechanism.heard(agent)
         rule = self.may_take_b.get(agent)
         if rule is None or rule in self._reported:
@@ -109,6 +127,8 @@ class Schedule:
         return event.weigh(self.options, self.mechanism.labels)
 
     def _judge(self, rule: Rule) -> Judged:
+        if judged := self._judged.get(rule):
+            return judged
         self._rules += 1
         if self.work > self._most_work:
             raise TooLarge("the audit would take longer than it was allowed")
@@ -132,7 +152,7 @@ class Schedule:
 
     def temptations(self, agent: int) -> list[Situation]:
         """The situations in which the latest arrival would do better to disobey."""
-        doubtful = self._judged[self.rule].doubtful
+        doubtful = self._judge(self.rule).doubtful
         if not doubtful:
             return []
         watched = self.watched(agent)
@@ -161,8 +181,8 @@ class Schedule:
                     if not (outside := part - inside).empty:
                         parts.append((outside, saw))
         if len(parts) == 1:
-            return [Situation(message, parts[0][1], weight)]
-        return [Situation(message, saw, self.weigh(part)) for part, saw in parts]
+            return [Situation(message, parts[0][1], weight, event)]
+        return [Situation(message, saw, self.weigh(part), part) for part, saw in parts]
 
     def names(self, agent: int, rules: frozenset[Rule]) -> list[str]:
         """Her friends who had these rules."""

@@ -67,10 +67,11 @@ def test_a_friend_who_is_down_goes_unseen(tmp_path):
     assert simulate(scenario)["disobeyed"] == {}
 
 
-def test_no_shows_and_lost_reports_leave_medium_its_guarantee():
-    found = simulate(game(40, no_shows=0.2, lost_reports=0.2, rounds=150))
+@pytest.mark.parametrize(("asked", "mechanism"), [("medium", "medium"), ("auto", "shielded")])
+def test_no_shows_and_lost_reports_leave_the_guarantee_whole(asked, mechanism):
+    found = simulate(game(40, mechanism=asked, no_shows=0.2, lost_reports=0.2, rounds=150))
     regret, messages = found["regret"], found["messages"]
-    assert (found["mechanism"], found["guarantee"]["holds"], found["disobeyed"]) == ("medium", True, {})
+    assert (found["mechanism"], found["guarantee"]["holds"], found["disobeyed"]) == (mechanism, True, {})
     assert found["no_shows"] == 6000 - messages["questions"] == pytest.approx(1200, rel=0.1)
     assert found["lost_reports"] == messages["advice"] - messages["reports"] == pytest.approx(960, rel=0.1)
     assert regret["measured"] == pytest.approx(regret["exact_as_played"], abs=3.5 * regret["standard_error"])
@@ -117,7 +118,7 @@ def test_the_game_changes_no_count_of_word_of_mouth(seed):
 def test_rounds_played_together_get_the_advice_that_the_library_gives_each(case, mechanism, chance):
     played, order, hub_degree = case
     plan, options, rounds = audit(played, mechanism, hub_degree=hub_degree), played.options, range(5)
-    adviser = Adviser(Part(role="", brief=brief(plan.design, len(rounds), 7)))
+    adviser = Adviser(Part(role="", brief=brief(plan.live_design, len(rounds), 7)))
     outcomes = [draw_outcomes(options, lambda: chance.uniform(0.01, 0.99)) for _ in rounds]
     with Planner(plan, seed=7) as library:
         for agent in order[:12]:

@@ -1,5 +1,6 @@
 """Rounds played with drawn outcomes, against what the audit says of them."""
 
+import itertools
 import json
 import statistics
 from collections import defaultdict
@@ -7,9 +8,10 @@ from collections import defaultdict
 import networkx as nx
 import pytest
 from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy import stats
 
-from tests.planner.games import CLOSE, GAMBLE, best_response, games, play
+from tests.planner.games import CLOSE, GAMBLE, best_response, draw_outcomes, games, play
 from tipoff_planner import Game, Planner, audit, beliefs
 
 TWO_HUBS = [(hub, other) for hub in (4, 9) for other in range(14)] + [(1, 2), (5, 6)]
@@ -65,7 +67,7 @@ def test_rational_agents_obey_an_audited_plan_even_among_stubborn_ones(case):
 
 
 def test_an_agent_left_alone_learns_from_her_friends():
-    tables = json.loads(json.dumps(beliefs(audit(Game(GAMBLE, [(1, 2), (2, 3)]), "medium"), absent={"3"})))
+    tables = json.loads(json.dumps(beliefs(audit(Game(GAMBLE, [(1, 2), (2, 3)]), "medium"), absent={3})))
     assert {row["advice"] for row in tables["3"]} == {None}
     plan = audit(Game(CLOSE, [(8, 9)], agents=range(10)))
     assert [best_response(beliefs(plan)["9"], None, "", saw_b) for saw_b in ([], ["8"])] == ["a", "b"]
@@ -108,11 +110,11 @@ def test_a_late_report_fills_its_slot():
     assert told(planner, range(3, 6), {"a": 0.5, "b": 0.7}) == "aab"
 
 
-@pytest.mark.parametrize("padded", [False, True])
-def test_losing_the_last_slots_report_voids_the_guarantee_unless_it_was_padded(padded):
+@pytest.mark.parametrize(("padded", "advice"), [(False, ("b", "conceded")), (True, ("a", ""))])
+def test_a_friend_of_the_last_slots_lost_explorer_is_told_what_she_prefers(padded, advice):
     planner = planner_for("medium", [(3, 4)], lost_reports=padded)
-    told(planner, range(9), {"a": 0.5, "b": 0.7}, lost={3})
-    assert planner.status().guaranteed == padded
+    assert told(planner, range(4), {"a": 0.99, "b": 0.7}, lost={3}) == "aaab"
+    assert (planner.ask(4), planner.status().guaranteed) == (advice, True)
 
 
 @pytest.mark.parametrize(("a", "advice"), [(0.1, "abbbbb"), (0.5, "abaaaa")])
@@ -129,12 +131,52 @@ def test_a_refusal_stops_shielded_and_says_so():
     assert "'1' refused" in planner.status().void
 
 
-def test_an_order_that_breaks_the_plan_is_noticed():
+def test_an_order_that_would_break_the_plan_is_conceded_to_and_another_explores():
     plan = audit(Game(GAMBLE, [(1, 8)], agents=range(9)), "kremer")
     assert plan.incentive_compatible
     planner = Planner(plan)
-    told(planner, [0, 1, 8], {"a": 4, "b": 0})
-    assert planner.status().void.startswith("Agent '8' (position 3), told 'b'")
+    told(planner, [0, 1, 8], {"a": 2, "b": 4.5})
+    assert planner.ask(8) == ("a", "conceded")
+    assert told(planner, range(2, 8), {"a": 2, "b": 4.5}).endswith("bb")
+    assert planner.status().guaranteed
+
+
+def late(planner, order, outcomes, delay, round=0):
+    """Each agent's advice, when her report comes only after `delay` more have asked."""
+    advice = {}
+    for position, agent in enumerate(order):
+        advice[agent] = planner.ask(agent, round)
+        if position >= delay:
+            option = advice[earlier := order[position - delay]].option
+            planner.report(earlier, option, outcomes[option], round)
+    return advice
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(games(), st.integers(1, 5))
+def test_late_reports_and_another_order_leave_the_guarantee_whole(case, delay):
+    game, order, hub_degree = case
+    planner = Planner(audit(game, hub_degree=hub_degree))
+    late(planner, order, draw_outcomes(game.options, lambda: 0.4), delay)
+    assert planner.status().guaranteed
+
+
+def test_with_late_reports_nobody_gains_by_disobeying_over_a_grid_of_outcomes():
+    """The gains are added up from what is told and seen, with no help from the audit."""
+    graph, gains, flags = nx.cycle_graph(14), defaultdict(float), set()
+    planner, side = Planner(audit(Game(GAMBLE, graph), "shielded")), 40
+    for i, j in itertools.product(range(side), repeat=2):
+        outcomes = {"a": -1 + 6 * (i + 0.5) / side, "b": -5 + 10 * (j + 0.5) / side}
+        advice = late(planner, range(14), outcomes, 1, f"{i} {j}")
+        took_b = set()
+        for agent, (option, flag) in advice.items():
+            lead = (outcomes["b"] - outcomes["a"]) / side**2
+            seen = frozenset(took_b & set(graph[agent]))
+            gains[agent, option, flag, seen] += lead if option == "a" else -lead
+            took_b |= {agent} if option == "b" else set()
+            flags.add(flag)
+    assert "conceded" in flags
+    assert max(gains.values()) < 0.06  # The grid's coarseness, for those who are exactly indifferent.
 
 
 @pytest.mark.parametrize(("outcome", "cause"), [(0.6, "second outcome"), (7, "rules out")])

@@ -44,11 +44,11 @@ class Match:
         )
         self.planner_part = Part(
             role="tipoff_planner.adviser:Adviser",
-            brief=brief(plan.design, section.rounds, draws.stream_for(world.scenario.seed, "label")),
+            brief=brief(plan.live_design, section.rounds, draws.stream_for(world.scenario.seed, "label")),
         )
         self._behaviours = luck.behaviours(setting)
         self.ledger = Ledger(setting, plan, rewards, self._behaviours)
-        self._public = Public(plan.design, section.rounds)
+        self._public = Public(plan.live_design, section.rounds)
         self._acted: set[int] = set()
         self._advised: list[int] = []
         self._next_seq = REPORT_SEQ + 1
