@@ -109,6 +109,7 @@ def test_a_peer_that_stays_puts_back_what_the_broker_forgets_in_silence(people, 
     with monkeypatch.context() as patch:
         patch.setattr(session, "Connection", deaf)
         patch.setattr(exchange, "REVIEW_SECONDS", 0.5)
+        patch.setattr(exchange, "REVIEW_BYTES_A_SECOND", 10_000)
         asyncio.run(stay())
     assert (bo.sync()["tips"], bo.urls()) == (20, links(20))
 

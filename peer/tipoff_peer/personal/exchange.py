@@ -23,6 +23,8 @@ POLL_SECONDS = 0.1
 """How often a peer that stays looks for what other processes wrote to its home."""
 REVIEW_SECONDS = 300
 """How often it reads everything anew. A broker tells nobody when a retained message expires or is lost."""
+REVIEW_BYTES_A_SECOND = 300
+"""With much on the broker it does so less often, to stay within this."""
 _BATCH = 64
 _ATTEMPTS = 3
 _ASKED_AT_ONCE = 400
@@ -76,10 +78,8 @@ async def stay(home: Home, report: Callable[[str | None], None]) -> None:
             async with _Visit(intake).connected() as visit:
                 await visit.settle()
                 report(None)
-                pause, until = (
-                    0.0,
-                    time.time() + REVIEW_SECONDS,
-                )  # Unlike monotonic time, it counts a suspend.
+                pause, rest = 0.0, max(REVIEW_SECONDS, visit.bytes_read / REVIEW_BYTES_A_SECOND)
+                until = time.time() + rest  # Unlike monotonic time, this counts a suspend.
                 while not visit.outdated() and await visit.news(until):
                     await visit.settle()
         except InputError as error:
@@ -103,6 +103,7 @@ class _Visit:
         heads = [box.head_filter for box in self._turns]
         self._session = Session(self._address, [*heads, *(box.page_filter for box in self._turns)])
         self._asked: list[str] = []
+        self.bytes_read = 0
         self._tidied = self._retains = False
 
     @asynccontextmanager
@@ -195,6 +196,7 @@ class _Visit:
     def _store(self, arrived: list[Arrival]) -> None:
         with self._home.transaction():
             for topic, payload, live in arrived:
+                self.bytes_read += len(topic) + len(payload)
                 if box := self.boxes.get(topic.removeprefix(f"{ROOT}/").partition("/")[0]):
                     box.receive(topic, payload, live=live)
 
