@@ -97,10 +97,15 @@ class PoolTopics:
             raise InputError(f"a pool's name takes letters, digits, '_' and '-', not {self.pool!r}")
 
     def orders(self, worker: str) -> str:
-        return f"{ROOT}/{self.pool}/{self.account}/{worker}/orders"
+        return f"{self._of(worker)}/orders"
 
     def reports(self, worker: str) -> str:
-        return f"{ROOT}/{self.pool}/{self.account}/{worker}/reports"
+        return f"{self._of(worker)}/reports"
+
+    def _of(self, worker: str) -> str:
+        """The slot has a level to itself, so a broker can pin an account to it."""
+        slot, _, start = worker.partition(".")
+        return f"{ROOT}/{self.pool}/{self.account}/{slot}/{start or '+'}"
 
 
 def worker_name(slot: str) -> str:
@@ -110,5 +115,5 @@ def worker_name(slot: str) -> str:
 
 def worker_of(topic: str) -> tuple[str, str]:
     """The name and the slot."""
-    name = topic.split("/")[3]
-    return name, name.partition(".")[0]
+    slot, start = topic.split("/")[3:5]
+    return f"{slot}.{start}", slot

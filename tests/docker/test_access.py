@@ -19,7 +19,8 @@ CLIENTS = {
     "harness": "harness",
     "peer-1.a": "worker-1",
     "peer-2.b": "worker-2",
-    "planner": "planner",
+    "peer-2.c": "worker-3",  # It gives another container's name.
+    "planner.d": "planner",
     "ann": "peer-0",
     "bo": "peer-1",
     "cy": "peer-2",
@@ -32,11 +33,13 @@ ROUTES = {
     PEERS.mail(0, 1): ("ann", {"bo"}),
     PEERS.ask(1, 2): ("bo", {"cy"}),
     GAME.own(2): ("cy", EVERY_PEER),
-    GAME.mail(PLANNER, 1): ("planner", {"bo"}),
-    GAME.mail(1, PLANNER): ("bo", {"planner"}),
-    PoolTopics("pool", "planner").orders("planner"): ("harness", {"planner"}),
+    GAME.mail(PLANNER, 1): ("planner.d", {"bo"}),
+    GAME.mail(1, PLANNER): ("bo", {"planner.d"}),
+    PoolTopics("pool", "planner").orders("planner.d"): ("harness", {"planner.d"}),
     POOL.orders("peer-1.a"): ("harness", {"peer-1.a"}),
     POOL.reports("peer-2.b"): ("peer-2.b", {"harness"}),
+    POOL.orders("peer-2.c"): ("harness", {"peer-2.b"}),
+    POOL.reports("peer-2.c"): ("peer-2.b", {"harness"}),
     accounts.HEARTBEAT: ("harness", set(CLIENTS)),
 }
 """For each topic, the only client that may publish there, and all who may hear it."""

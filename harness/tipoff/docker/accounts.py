@@ -20,6 +20,7 @@ ACCOUNTS = {slot: account for account, slot in SLOTS.items()}
 PORT = 1883
 HEARTBEAT = f"{ROOT}/wardens/all"
 """Where the harness's container says that it is there. Its will, which is empty, ends the deployment."""
+_ORDERED = ("wardens", f"+/{WORKER_ACCOUNT}", f"+/{PLANNER_ACCOUNT}")
 
 
 def password(secret: str, account: str) -> str:
@@ -37,19 +38,20 @@ def access_rules(peers: int) -> str:
     """Mosquitto's ACL file. Whatever it does not list is refused."""
     rules = [
         # These hold for every account: %u is its name, and %c the client's id, which has a random part.
-        f"pattern read {ROOT}/+/%u/%c/orders",
-        f"pattern write {ROOT}/+/%u/%c/reports",
-        f"pattern read {ROOT}/+/{WORKER_ACCOUNT}/%c/orders",
-        f"pattern write {ROOT}/+/{WORKER_ACCOUNT}/%c/reports",
+        f"pattern read {ROOT}/wardens/%u/%c/orders",
+        f"pattern write {ROOT}/wardens/%u/%c/reports",
         f"pattern read {HEARTBEAT}",
         f"user {HARNESS}",
-        f"topic write {ROOT}/+/+/+/orders",
-        f"topic read {ROOT}/+/+/+/reports",
         f"topic write {HEARTBEAT}",
+        *(f"topic write {ROOT}/{place}/+/+/orders" for place in _ORDERED),
+        *(f"topic read {ROOT}/{place}/+/+/reports" for place in _ORDERED),
         f"user {PLANNER_ACCOUNT}",
         f"topic write {ROOT}/+/{PLANNER_ACCOUNT}/to/+/+",
         f"topic read {ROOT}/+/+/to/{PLANNER_ACCOUNT}/+",
     ]
+    for slot in (PLANNER_ACCOUNT, *PEER_SLOTS):
+        own = f"{ROOT}/+/{PLANNER_ACCOUNT if slot == PLANNER_ACCOUNT else WORKER_ACCOUNT}/{slot}/+"
+        rules += [f"user {ACCOUNTS[slot]}", f"topic read {own}/orders", f"topic write {own}/reports"]
     for user in range(peers):
         rules += [
             f"user {peer_account(user)}",
