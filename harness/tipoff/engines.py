@@ -1,9 +1,8 @@
 """Which engine simulates a world, and whether the machine can hold it."""
 
-from tipoff.counting.checks import Check
 from tipoff.counting.tally import Tally
 from tipoff.footprint import Size
-from tipoff.outcome import OUT_OF_MEMORY, Outcome
+from tipoff.outcome import OUT_OF_MEMORY, Check, Outcome
 from tipoff.progress import Monitor
 from tipoff.scenario import Scenario
 from tipoff.simulator import simulate

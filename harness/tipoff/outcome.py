@@ -1,16 +1,13 @@
 """What an engine hands back when it stops, before anything is counted."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tipoff.pacing.faults import Faults
 from tipoff_peer.records import FIELDS
-
-if TYPE_CHECKING:
-    from tipoff.counting.checks import Check
 
 RECORD = np.dtype([(name, "<" + code) for name, code in FIELDS.items()])
 Records = NDArray[Any]
@@ -19,12 +16,19 @@ Records = NDArray[Any]
 OUT_OF_MEMORY = "the records grew too large for this machine's memory"
 
 
+@dataclass(frozen=True)
+class Check:
+    name: str
+    violations: int
+    example: str | None = None
+
+
 @dataclass
 class GameOutcome:
     """Of the planner's game."""
 
     summary: dict[str, Any]
-    checks: list["Check"]
+    checks: list[Check]
     faults: list[tuple[Faults, int]]
     """The peers' and the planner's, each with the number of ticks for which they could strike."""
 

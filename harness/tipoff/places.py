@@ -11,8 +11,6 @@ if TYPE_CHECKING:
     from tipoff.world import World
 
 PLACES = ["local", "sim", "docker"]
-CONTAINERS_VARIABLE = "TIPOFF_CONTAINERS"
-"""Set inside the harness's container, to the number of peer containers around it."""
 
 
 def check_place(on: str, broker: str | None, watch: bool) -> None:
@@ -52,6 +50,7 @@ def hosts_for(world: "World", on: str, broker: str | None) -> "Hosts | None":
 
 
 def _containers(world: "World") -> "Hosts":
+    from tipoff.docker.accounts import CONTAINERS_VARIABLE
     from tipoff.docker.hosts import DockerHosts
     from tipoff.docker.stack import StackHosts
 

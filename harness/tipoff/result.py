@@ -19,6 +19,8 @@ from tipoff_peer.records import Event
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+FORMAT = 1
+"""Of the run folder."""
 EXIT_CODES = {"valid": 0, "invalid": 1, "unknown": 3}
 OUTAGE_CAUSES = ("kill", "pause", "disconnect")
 

@@ -14,8 +14,7 @@ import tomli_w
 
 from tipoff.arrays import Ints, Rows
 from tipoff.outcome import RECORD
-from tipoff.result import Result
-from tipoff.summary import FORMAT
+from tipoff.result import FORMAT, Result
 from tipoff.world import Graph, Ids, Lists, Network
 from tipoff_broker.errors import InputError
 

@@ -130,7 +130,7 @@ class Running:
             else:
                 import uvloop
 
-                from tipoff.cluster.live import run_live
+                from tipoff.live import run_live
 
                 outcome = uvloop.run(
                     run_live(self._world, self._hosts, self._monitor, self._attend, self._match)

@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from tipoff.planning.section import PlannerSection
+from tipoff.planner_section import PlannerSection
 from tipoff.section import File, Id, Section, refuse_unknown_keys, suggest
 from tipoff_broker.topics import DEFAULT_POOL
 from tipoff_peer import protocols

@@ -7,18 +7,16 @@ from typing import Any
 import numpy as np
 
 from tipoff.arrays import Bools
-from tipoff.counting.checks import Check, check, verdict
+from tipoff.counting.checks import check, verdict
 from tipoff.counting.tally import COUNTS, Tally, count
 from tipoff.counting.traffic import Traffic
-from tipoff.outcome import Outcome
+from tipoff.outcome import Check, Outcome
 from tipoff.pacing.faults import Hit
-from tipoff.result import OUTAGE_CAUSES, Result
+from tipoff.result import FORMAT, OUTAGE_CAUSES, Result
 from tipoff.theory import predict
 from tipoff.world import World
 from tipoff.world.networks import living_neighbours
 
-FORMAT = 1
-"""Of the run folder."""
 WIRE_COUNTS = ("publishes", "bytes", "resent")
 
 

@@ -8,8 +8,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from tipoff.game import wording
 from tipoff.progress import Progress
+from tipoff.report import game_wording as wording
 
 _COLOURS = {"valid": "bold green", "invalid": "bold red", "unknown": "bold yellow"}
 _ALWAYS = ("samples", "explored", "suggested", "messages", "spam")

@@ -6,9 +6,8 @@ from tipoff.compiled.cascade import MAX_DEGREE
 from tipoff.compiled.cascades import Cascades
 from tipoff.compiled.rounds import Rounds
 from tipoff.compiled.setting import Setting
-from tipoff.counting.checks import Check
 from tipoff.counting.tally import Tally
-from tipoff.outcome import RECORD, Outcome
+from tipoff.outcome import RECORD, Check, Outcome
 from tipoff.world import Graph
 
 

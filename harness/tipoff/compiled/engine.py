@@ -7,9 +7,8 @@ import numpy as np
 
 from tipoff.compiled.counted import counted
 from tipoff.compiled.setting import Setting
-from tipoff.counting.checks import Check
 from tipoff.counting.tally import COUNTS, Tally
-from tipoff.outcome import Outcome
+from tipoff.outcome import Check, Outcome
 from tipoff.progress import Monitor
 from tipoff.simulator import simulate
 from tipoff.summary import judge

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tipoff.arrays import Array, Bools
-from tipoff.counting.checks import Check
 from tipoff.counting.tally import COUNTS, NUMBER_BYTES, Tally
+from tipoff.outcome import Check
 from tipoff.world import World
 
 _NAMES = (

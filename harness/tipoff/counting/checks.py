@@ -1,23 +1,15 @@
 """The invariants. Each returns the records that break it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
 from tipoff.arrays import Bools, among, distinct, pack, pair, repeated, surplus
 from tipoff.counting.traffic import Table, Traffic
-from tipoff.outcome import Outcome
+from tipoff.outcome import Check, Outcome
 from tipoff.world import World
 from tipoff_peer import Kind
 from tipoff_peer.protocol import BRINGS_ITEM
-
-
-@dataclass(frozen=True)
-class Check:
-    name: str
-    violations: int
-    example: str | None = None
 
 
 def _tried_twice(traffic: Traffic, world: World, outcome: Outcome) -> Table:

@@ -17,6 +17,8 @@ SLOTS = {
 }
 """By account. That of the container peer-3 is worker-3, since user 3 has the account peer-3."""
 ACCOUNTS = {slot: account for account, slot in SLOTS.items()}
+CONTAINERS_VARIABLE = "TIPOFF_CONTAINERS"
+"""Set inside the harness's container, to the number of peer containers around it."""
 PORT = 1883
 HEARTBEAT = f"{ROOT}/wardens/all"
 """Where the harness's container says that it is there. Its will, which is empty, ends the deployment."""

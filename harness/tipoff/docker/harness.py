@@ -14,9 +14,9 @@ from functools import partial
 from pathlib import Path, PurePath
 
 from tipoff.docker import accounts, logins
+from tipoff.docker.accounts import CONTAINERS_VARIABLE
 from tipoff.docker.roster import Roster
 from tipoff.docker.warden import BEAT_SECONDS, HEALTH_FILE, STOPS, run_container
-from tipoff.places import CONTAINERS_VARIABLE
 from tipoff_broker.errors import InputError
 
 _INPUTS, _RUNS, _SCENARIO = Path("/inputs"), Path("/runs"), Path("/scenario")

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from tipoff.counting.checks import Check
+from tipoff.outcome import Check
 from tipoff_broker.game import Note, Word
 from tipoff_broker.topics import PLANNER
 from tipoff_peer.records import EVERYONE

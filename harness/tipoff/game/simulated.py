@@ -3,12 +3,11 @@
 import contextlib
 
 from tipoff import engines
-from tipoff.counting.checks import Check
 from tipoff.counting.tally import Tally
 from tipoff.game.ending import with_game
 from tipoff.game.match import Match
 from tipoff.game.sides import Reach
-from tipoff.outcome import Outcome
+from tipoff.outcome import Check, Outcome
 from tipoff.pacing.faults import Faults
 from tipoff.progress import Monitor, Progress
 from tipoff.summary import judge

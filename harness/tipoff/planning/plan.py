@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 import tomli_w
 
-from tipoff.loading import ScenarioSource, load_scenario
+from tipoff.loading import ScenarioSource, load_scenario, own_data
+from tipoff.planner_section import MECHANISMS
 from tipoff.planning import findings
 from tipoff.planning.page import plan_page
-from tipoff.planning.section import MECHANISMS
 from tipoff.planning.setting import Setting
 from tipoff.run_folder import claim
 from tipoff.world import build_world
@@ -100,7 +100,7 @@ def _figures(audit: Audit) -> dict[str, Any]:
 
 
 def plan(scenario: ScenarioSource, *, overrides: Mapping[str, Any] | None = None, graph: Any = None) -> Plan:
-    """Audit the scenario's `[planner]`. `graph`, from networkx or a data frame, stands in for its network."""
-    handed = {} if graph is None else {"network.kind": "file"}
-    setting = Setting.of(build_world(load_scenario(scenario, handed | dict(overrides or {})), graph=graph))
+    """Audit the scenario's `[planner]`. `graph` stands in for its network, as in `run`."""
+    handed, in_memory = own_data(graph)
+    setting = Setting.of(build_world(load_scenario(scenario, handed | dict(overrides or {})), **in_memory))
     return Plan(setting, setting.audit())

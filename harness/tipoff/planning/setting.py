@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from tipoff.planning.section import HistogramPrior, MixturePrior, PlannerSection, PriorSection, UniformPrior
+from tipoff.planner_section import HistogramPrior, MixturePrior, PlannerSection, PriorSection, UniformPrior
 from tipoff.section import suggest
 from tipoff.world import Lists, World
 from tipoff_broker.errors import InputError

@@ -4,9 +4,9 @@ from typing import Any
 
 import tomli_w
 
-from tipoff.game.page import add_game
 from tipoff.report import run_charts
 from tipoff.report.excerpt import MOST_USERS
+from tipoff.report.game_page import add_game
 from tipoff.report.markup import number, percent, shortened
 from tipoff.report.page import Page, Tone
 from tipoff.report.replay import Replay

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from tipoff.game import wording
 from tipoff.report import Chart, Page, number
+from tipoff.report import game_wording as wording
 from tipoff.report.markup import percent, shortened
 from tipoff.report.tables import columns_of
 
