@@ -54,9 +54,6 @@ class Processes:
         self._running.add(name)
         self._write(name=name, run=command, env=env or {})
 
-    def is_running(self, name: str) -> bool:
-        return name in self._running
-
     def signal(self, name: str, number: int) -> None:
         self._write(name=name, signal=number)
 
