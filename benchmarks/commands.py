@@ -21,6 +21,12 @@ SCENARIOS = {
         tastes = { kind = "topics", items = 50, groups = 2, like_outside = 0.1 }
         workload = { kind = "stream", finders = 5 }""",
 }
+SCENARIOS["faults.toml"] = f"""{SCENARIOS["stream.toml"]}
+    faults = [
+        {{ kind = "partition", at_tick = 5, fraction = 0.3, ticks = 10 }},
+        {{ kind = "restart", at_tick = 10, fraction = 0.1 }},
+        {{ kind = "kill", at_tick = 20, fraction = 0.1, pick = "hubs" }},
+    ]"""
 USERS = "--set network.users={users}"
 COMMANDS = {
     "`run --on sim`, word-of-mouth stream": (
@@ -32,13 +38,20 @@ COMMANDS = {
         f"run stream.toml --on sim {USERS} --set protocol.kind=whatsup:WhatsUp",
         SIMULATED,
     ),
+    "the same, with faults": (f"run faults.toml --on sim {USERS} --out faults{{users}}", SIMULATED),
     "`run --on sim`, word-of-mouth search": (f"run search.toml --on sim {USERS}", SIMULATED),
     "the same, polling": (f"run search.toml --on sim {USERS} --set protocol.kind=polling", SIMULATED),
     "the same, mailing list": (f"run lists.toml --on sim {USERS}", SIMULATED),
     "`run`, stream in lockstep": (f"run stream.toml {USERS}", LIVE),
-    "`run`, stream on the free clock": (f"run stream.toml {USERS} --set cluster.clock=free", LIVE),
+    "the same, on the free clock": (f"run stream.toml {USERS} --set cluster.clock=free", LIVE),
+    "the same, `adaptive`, live": (f"run stream.toml {USERS} --set protocol.kind=adaptive", LIVE),
+    "the same, a plug-in, live": (f"run stream.toml {USERS} --set protocol.kind=whatsup:WhatsUp", LIVE),
+    "the same, with faults, live": (f"run faults.toml {USERS}", LIVE),
+    "the same, on amqtt": (f"run stream.toml {USERS} --broker amqtt", (5, 50, 500)),
     "`run`, polling search": (f"run search.toml {USERS} --set protocol.kind=polling", LIVE),
+    "the same, mailing list, live": (f"run lists.toml {USERS}", LIVE),
     "`report`": ("report run{users} --graphml --out report{users}", SIMULATED),
+    "the same, comparing two runs": ("report run{users} faults{users}", SIMULATED),
     "`inspect`": ("inspect --graph report{users}/network.graphml", SIMULATED),
     "`plan`": (f"plan planner.toml {USERS}", SIMULATED),
     "`resilience`": ("resilience --beta 2.3 --users {users} --fail 0.5", SIMULATED),
