@@ -30,7 +30,9 @@ class Post(Generic[L]):
         self.fresh: defaultdict[int, list[L]] = defaultdict(list)
         self.held: defaultdict[int, dict[int, list[L]]] = defaultdict(dict)
         """By receiver and sender, so that new conditions cost a look at each link, not at each letter."""
-        self._released_at = 0
+        self._released_at, self._cuts = 0, faults.cuts
+        self._stalled: set[int] = set()
+        """Receivers of held mail that no partition blocks. The others need no look until the cuts change."""
         self._held_owed: tuple[int, bool] | None = None
         """At this version of the conditions, whether any held letter's link will open."""
 
@@ -54,6 +56,8 @@ class Post(Generic[L]):
     def hold(self, receiver: int, letter: L) -> None:
         self.held[receiver].setdefault(letter.sender, []).append(letter)
         self._held_owed = None
+        if not self._faults.apart(letter.sender, receiver):
+            self._stalled.add(receiver)
 
     def hold_blocked(self) -> None:
         faults = self._faults
@@ -73,13 +77,22 @@ class Post(Generic[L]):
         faults, inboxes, self.fresh = self._faults, self.fresh, defaultdict(list)
         if self._released_at != faults.version:
             self._released_at, self._held_owed = faults.version, None
-            for receiver in self.held.keys() - faults.down.keys():
-                waiting = self.held[receiver]
-                if senders := [sender for sender in waiting if faults.open(sender, receiver)]:
-                    inboxes[receiver][:0] = [letter for sender in senders for letter in waiting.pop(sender)]
-                if not waiting:
-                    del self.held[receiver]
+            if self._cuts != faults.cuts:
+                self._cuts, self._stalled = faults.cuts, set(self.held)
+            for receiver in self._stalled - faults.down.keys():
+                if letters := self._release(receiver):
+                    inboxes[receiver][:0] = letters
         return inboxes
+
+    def _release(self, receiver: int) -> list[L]:
+        faults, waiting = self._faults, self.held[receiver]
+        connected = [sender for sender in waiting if not faults.apart(sender, receiver)]
+        senders = [sender for sender in connected if sender not in faults.down]
+        if len(senders) == len(connected):
+            self._stalled.remove(receiver)
+        if len(senders) == len(waiting):
+            del self.held[receiver]
+        return [letter for sender in senders for letter in waiting.pop(sender)]
 
     @property
     def owes(self) -> bool:
