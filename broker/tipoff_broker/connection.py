@@ -116,13 +116,6 @@ class Connection:
 
     async def _connect_and_listen(self) -> None:
         address, on_message = self._address, self._on_message
-
-        class Direct(asyncio.Queue[aiomqtt.Message]):
-            """Hands each message over as it is read. aiomqtt's iterator would start a task for every one."""
-
-            def put_nowait(self, item: aiomqtt.Message) -> None:
-                on_message(item.topic.value, item.payload)
-
         self._client = client = aiomqtt.Client(
             address.host,
             address.port,
@@ -132,10 +125,11 @@ class Connection:
             tls_context=address.tls_context,
             will=aiomqtt.Will(self._will) if self._will else None,
             socket_options=_NO_NAGLE,
-            queue_type=Direct,
             logger=_QUIET,
         )
         _mend(client)
+        # Hand each message over as it is read. aiomqtt would copy it, queue it and start a task for it.
+        _paho(client).on_message = lambda _client, _data, message: on_message(message.topic, message.payload)
         self._handshaking = True
         async with client:
             self._handshaking = False
