@@ -162,3 +162,41 @@ def test_what_is_no_list(file):
     assert rows(read_members(file("user,group\nann,a|b\n"))) == [("ann", "a|b")]
     likes = read_likes(file('user,movies\nann,"Matrix, The"\nbo,"Thing, The"\n'))
     assert likes.right.labels == ["Matrix, The", "Thing, The"]
+
+
+@pytest.mark.parametrize(
+    ("opening", "reading"),
+    [
+        ("Friends,\n", "line 1 ('Friends') is taken for a title"),
+        ("user,friend\n(name),(name)\n", "line 2 ('(name)', '(name)') is taken for units"),
+        ("user,friend\ntext,Text\n", "units"),
+        ("user,friend\n---,---\n", "units"),
+        ("user,friend\n[id],\n", "units"),
+        ("user,friend\nid,id\n", "units"),
+    ],
+)
+def test_a_title_or_a_row_of_units_names_nobody(file, opening, reading):
+    graph = read_graph(file(opening + FEW))
+    assert (graph.users, edges(graph)) == (["ann", "bo", "cy"], edges(read_graph(file(FEW))))
+    assert reading in graph.notes["assumed"]
+    assert "incomplete_rows" not in graph.notes
+
+
+def test_units_above_ratings(file):
+    path = file("user;item;rating\n(id);(id);(1-5)\nann;dune;5\nbo;dune;2\n")
+    assert rows(read_likes(path, like_from=4)) == [("ann", "dune")]
+
+
+@pytest.mark.parametrize(
+    ("text", "user"),
+    [
+        (f"zed,\n{FEW}dee,\n", "zed"),
+        (f"7,\n{FEW}", "7"),
+        (f"zed,\n{MANY}zed,ban\n", "zed"),
+        (f"from,to\nzed,\n{FEW}", "zed"),
+        (f"from,to\n(a),(b)\n{FEW}(b),cy\n", "(a)"),
+        ("from,to\n<a>,<b>\n<c>,<d>\n", "<a>"),
+    ],
+)
+def test_a_first_row_that_is_like_another_is_no_caption(file, text, user):
+    assert user in read_graph(file(text)).users

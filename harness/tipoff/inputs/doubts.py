@@ -16,6 +16,7 @@ from tipoff.inputs.files import Unreadable
 from tipoff.inputs.labels import cell_text
 from tipoff.inputs.layout import CONVINCING_ROWS, SAMPLE_ROWS
 from tipoff.inputs.model import Column, distinct, quote
+from tipoff.inputs.names import is_plain
 from tipoff.inputs.separators import is_number
 from tipoff.inputs.table import Table
 
@@ -23,6 +24,7 @@ _RARE = 0.01
 _SAMPLE_COLUMNS = 8
 _HEAD = re.compile(r"[^\s:]+:(?: |$)")
 _STYLES = (re.compile(r"[\d@/]").search, lambda text: text[:1].isupper())
+_UNIT = re.compile(r"|[(\[<]\D*[)\]>]|[-–—:= ]+|text|str(?:ing)?|int(?:eger)?|number", re.IGNORECASE)
 _ONE_PAIR = "write one pair in each row, or give the positions of the two with `columns`"
 _LISTED = f"its rows hold more than two ids, as in an adjacency list; {_ONE_PAIR}"
 
@@ -53,6 +55,27 @@ def header_rows(table: Table, positions: Sequence[int], ids: Sequence[Column]) -
         return same
     table.assume(f"{first} is taken for a row; if it is a header, delete it")
     return np.zeros_like(same)
+
+
+def is_caption(table: Table, ids: Sequence[Column], lone: NDArray[np.bool_]) -> bool:
+    """Whether the first row of a text file is a title, or, under a header, the columns' units.
+
+    `lone` marks the rows with only one id.
+    """
+    if len(lone) < 2 or table.unsure or not str(table.notes["format"]).startswith("text"):
+        return False
+    first, second = ([column.labels[column.codes[row]] for column in ids] for row in (0, 1))
+    cells = list(filter(None, first))
+    if table.names:
+        alike = [all(_UNIT.fullmatch(cell) or is_plain(cell) for cell in row) for row in (first, second)]
+        what, fits = "units", alike[0] and not (alike[1] and any(second))
+    else:
+        what, fits = "a title", lone[0] and not lone[1:].any() and not is_number(cells[0])
+    if not (cells and fits) or any((c.codes[1:] == _code(c, cell)).any() for c in ids for cell in cells):
+        return False
+    shown = ", ".join(map(quote, cells))
+    table.assume(f"{table.where(0)} ({shown}) is taken for {what}; if it is a row, move it down")
+    return True
 
 
 def _stands_out(names: Sequence[str], ids: Sequence[Column], first: NDArray[np.bool_]) -> bool:

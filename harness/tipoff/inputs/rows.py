@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tipoff import arrow
 from tipoff.inputs.delimited import from_text
-from tipoff.inputs.doubts import header_rows, lists_in_text
+from tipoff.inputs.doubts import header_rows, is_caption, lists_in_text
 from tipoff.inputs.files import Content, Unreadable, is_file, load
 from tipoff.inputs.model import Column, Columns, Notes, Source, counted, quote
 from tipoff.inputs.names import choose, is_plural, is_total
@@ -68,12 +68,15 @@ def _unnested(table: Table, position: int, lists: pa.Array) -> Table:
 def complete(table: Table, positions: Sequence[int], *ids: Column) -> tuple[NDArray[np.bool_], Notes]:
     """Which rows hold both of their ids, and what the others were.
 
-    Headers and a closing total get the code -1, in place, so that they name nobody.
+    Headers, a caption and a closing total get the code -1, in place, so that they name nobody.
     """
     blank = [column.codes == 0 if column.labels[:1] == [""] else np.False_ for column in ids]
     kept = np.ones(len(ids[0].codes), bool) & ~(blank[0] | blank[1])
     headers = header_rows(table, positions, ids)
     lone = ~kept & ~(blank[0] & blank[1])
+    repeated = np.count_nonzero(headers[bool(table.unsure) :])
+    if is_caption(table, ids, lone):
+        headers[0], lone[0] = True, False
     totals = np.zeros_like(lone)
     if lone.any():
         last = np.flatnonzero(kept | lone)[-1]
@@ -82,7 +85,7 @@ def complete(table: Table, positions: Sequence[int], *ids: Column) -> tuple[NDAr
         column.codes[headers | totals] = -1
     notes = counted(
         incomplete_rows=np.count_nonzero(lone & ~totals),
-        repeated_headers=np.count_nonzero(headers[bool(table.unsure) :]),
+        repeated_headers=repeated,
         total_rows=np.count_nonzero(totals),
     )
     return kept & ~headers, notes
