@@ -45,3 +45,5 @@ class Outcome:
     """How it ran: broker, workers and the like."""
     setup_seconds: float = 0.0
     game: GameOutcome | None = None
+    released: int | None = None
+    """How many items appeared, where `ticks` does not tell: a stopped compiled run still delivers."""

@@ -31,7 +31,7 @@ def summarise(world: World, outcome: Outcome, tally: Tally, checks: list[Check],
     counts: dict[str, Any] = {name: int(tally.ticks[name].sum()) for name in COUNTS}
     counts |= {"recall": survivors["recall"], **{name: outcome.wire.get(name, 0) for name in WIRE_COUNTS}}
     predictions = {} if outcome.faults.hits else predict(world)
-    game = outcome.game
+    game, released = outcome.game, outcome.released
     checks = (checks if world.scenario.tastes else []) + (game.checks if game else [])
     schedules = game.faults if game else [(outcome.faults, outcome.ticks)]
     summary = {
@@ -41,7 +41,7 @@ def summarise(world: World, outcome: Outcome, tally: Tally, checks: list[Check],
         "users": len(world.users),
         "edges": world.network.edges,
         "items": len(world.items),
-        "released": len(world.finds.before(outcome.ticks).released),
+        "released": len(world.finds.before(outcome.ticks).released) if released is None else released,
         "ticks": outcome.ticks,
         "counts": counts,
         "predicted": {name: asdict(prediction) for name, prediction in predictions.items()},

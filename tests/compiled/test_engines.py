@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import Future
 from pathlib import Path
 
 import numpy as np
@@ -108,6 +109,16 @@ def test_a_stop_keeps_what_was_counted(tables):
     assert not any(check.violations for check in checks)
     whole = run_compiled(world, Monitor())[1]
     assert 0 < seen[0].samples <= tally.ticks["samples"].sum() < whole.ticks["samples"].sum()
+
+
+@pytest.mark.parametrize("kind", ["scale-free", "mailing-list"])
+def test_a_stopped_stream_has_released_only_what_was_found(kind):
+    started = Future()
+    scenario = LARGE | {"network": {"kind": kind, "users": 20_000}, "workload": {"kind": "stream"}}
+    started.set_result(tipoff.start(scenario, on="sim", progress=lambda _: started.result().stop()))
+    result = started.result().wait()
+    assert (result.verdict, result.summary["cluster"]["engine"]) == ("unknown", "compiled")
+    assert result.summary["released"] == result.counts["explored"] < 400
 
 
 def test_threads_can_be_limited(monkeypatch):

@@ -64,7 +64,7 @@ class Cascades:
             by_user[column.WANTED] += desk.wanted
             cascade.hand_in(desk.by_user, by_user)
         stopped = setting.monitor.stop_reason if self._taken < items else None
-        return Ledger(by_tick, by_user, self._tried_twice, self._told_twice, stopped)
+        return Ledger(by_tick, by_user, self._tried_twice, self._told_twice, min(self._taken, items), stopped)
 
     def _desk(self) -> Desk:
         """Sized for the worst case. The system supplies only the pages that get used."""

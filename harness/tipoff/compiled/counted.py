@@ -26,6 +26,7 @@ def counted(setting: Setting) -> tuple[Outcome, Tally, list[Check]]:
         setting.faults(ticks),
         [ledger.stopped] if ledger.stopped else [],
         details={"engine": "compiled", "threads": setting.threads},
+        released=ledger.released,
     )
     checks = ledger.checks(world, setting.deaths < ticks, setting.polling)
     return outcome, ledger.tally(setting.polling), checks

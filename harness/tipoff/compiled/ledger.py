@@ -29,6 +29,7 @@ class Ledger:
     """Columns × users."""
     tried_twice: int
     told_twice: int
+    released: int
     stopped: str | None
 
     def tally(self, polling: bool) -> Tally:

@@ -60,14 +60,15 @@ class Rounds:
                     self._count_the_living()
                 self._advance(pool)
                 setting.report(self._tick, lambda: self._totals)
-            self._count_wanted(pool)
+            released = setting.world.finds.before(self._town.find_ticks.max(initial=-1) + 1).released
+            self._count_wanted(pool, np.asarray(released, np.int64))
         last_tick = max(last_tick, *(shard.registers[register.LAST_TICK] for shard in self._shards))
         registers = np.sum([shard.registers for shard in self._shards], axis=0)
         tried, told = np.sum([shard.marks.totals() for shard in self._shards], axis=0)
         twice = int(registers[register.FIRST_TRIES] - tried), int(registers[register.TELLS] - told)
         by_tick = np.concatenate(self._blocks, out=np.empty((self._tick + 1, COLUMNS), np.int64, order="F"))
         by_tick = by_tick[1 : last_tick + 2]
-        return Ledger(by_tick, self._town.by_user, *twice, self._stopped)
+        return Ledger(by_tick, self._town.by_user, *twice, len(released), self._stopped)
 
     def _shard(self, users: range) -> Shard:
         registers = np.zeros(register.REGISTERS + _APART, np.int64)
@@ -138,11 +139,8 @@ class Rounds:
         self._shards[number] = shard
         return tick
 
-    def _count_wanted(self, pool: ThreadPoolExecutor) -> None:
+    def _count_wanted(self, pool: ThreadPoolExecutor, released: Array) -> None:
         world = self._setting.world
-        released = np.asarray(
-            world.finds.before(self._town.find_ticks.max(initial=-1) + 1).released, np.int64
-        )
         if not len(released):
             return
         likes = Likes.of(world.tastes, world.tastes.listed)
