@@ -4,11 +4,11 @@ import os
 import ssl
 from dataclasses import dataclass, field
 from functools import cache
-from pathlib import Path
 from typing import Self
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 from tipoff_broker.errors import InputError
+from tipoff_broker.folder import expanded
 
 PASSWORD_VARIABLE = "TIPOFF_BROKER_PASSWORD"
 _PORTS = {"mqtt": 1883, "mqtts": 8883}
@@ -46,8 +46,7 @@ class Address:
         password = unquote(parts.password) if parts.password else os.environ.get(PASSWORD_VARIABLE)
         if any(len(os.fsencode(part or "")) > _MQTT_STRING_BYTES for part in (username, password)):
             raise InputError(f"MQTT allows a name or a password at most {_MQTT_STRING_BYTES:,} bytes")
-        # Path.expanduser would raise for an unknown ~user.
-        ca = str(Path(os.path.expanduser(query["ca"])).absolute()) if "ca" in query else None  # noqa: PTH111
+        ca = str(expanded(query["ca"]).absolute()) if "ca" in query else None
         return cls(parts.hostname, port or _PORTS[parts.scheme], tls, username, password, ca)
 
     def __str__(self) -> str:

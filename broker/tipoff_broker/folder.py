@@ -1,4 +1,4 @@
-"""A private folder that outlives the program, and so says which format it is in."""
+"""Users' paths, and a private folder that outlives the program, and so says which format it is in."""
 
 import os
 from pathlib import Path
@@ -6,6 +6,11 @@ from pathlib import Path
 from tipoff_broker.errors import InputError
 
 _MARK = "format"
+
+
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """Shells leave the ~ in `--out=~/runs` alone. `Path.expanduser` would raise for a file named `~draft`."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def check_format(folder: Path, known: int) -> None:

@@ -13,6 +13,7 @@ from pydantic_core import ErrorDetails
 from tipoff.scenario import KINDS, ProtocolSection, Scenario, kind_of
 from tipoff.section import suggest
 from tipoff_broker.errors import InputError
+from tipoff_broker.folder import expanded
 from tipoff_peer.options import options_of
 from tipoff_peer.protocols import BUILT_IN
 
@@ -35,7 +36,7 @@ def load_scenario(source: ScenarioSource = None, overrides: Mapping[str, Any] | 
     if isinstance(source, Mapping):
         tables, folder, origin = _plain(source), Path(), ""
     else:
-        path = Path(source) if source is not None else DEMO
+        path = expanded(source) if source is not None else DEMO
         tables, folder, origin = _read(path), path.parent, f"{path}: "
         if source is None:
             folder, origin = Path(), ""
@@ -59,7 +60,7 @@ def own_data(graph: Any = None, likes: Any = None) -> tuple[dict[str, Any], dict
         if source is not None:
             overrides[f"{table}.kind"] = "file"
             if isinstance(source, str | PathLike):
-                overrides[f"{table}.path"] = str(Path(source).expanduser().absolute())
+                overrides[f"{table}.path"] = str(expanded(source).absolute())
             else:
                 in_memory[name] = source
     return overrides, in_memory

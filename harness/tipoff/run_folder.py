@@ -17,13 +17,14 @@ from tipoff.outcome import RECORD
 from tipoff.result import FORMAT, Result
 from tipoff.world import Graph, Ids, Lists, Network
 from tipoff_broker.errors import InputError
+from tipoff_broker.folder import expanded
 
 RUNS = Path("runs")
 
 
 def claim(folder: str | PathLike[str] | None, prefix: str = "") -> Path:
     """A folder that holds nothing: the one asked for, or else a new one inside it, named by the time."""
-    parent = RUNS if folder is None else Path(folder)
+    parent = RUNS if folder is None else expanded(folder)
     try:
         parent.mkdir(parents=True, exist_ok=True)
         stamp = prefix + time.strftime("%Y%m%d-%H%M%S")
@@ -47,13 +48,26 @@ def release(folder: Path, *, keep: bool) -> None:
             folder.rmdir()
 
 
+def write_scenario(folder: Path, tables: dict[str, Any]) -> None:
+    """TOML cannot hold a path that is not Unicode, which gets a ? for each stray byte."""
+    (folder / "scenario.toml").write_text(tomli_w.dumps(tables), encoding="utf-8", errors="replace")
+
+
 def save(result: Result, folder: Path) -> Path:
+    try:
+        _write(result, folder)
+    except OSError as error:
+        raise InputError(f"cannot write to {folder}: {error.strerror}. The run gave {result!r}") from None
+    return folder
+
+
+def _write(result: Result, folder: Path) -> None:
     from tipoff.report.run_page import run_page
     from tipoff.report.tables import write_csv
 
     result.folder = folder
     result.summary["folder"] = str(folder)
-    (folder / "scenario.toml").write_text(tomli_w.dumps(result.summary["scenario"]), encoding="utf-8")
+    write_scenario(folder, result.summary["scenario"])
     ids = {
         "users": result.user_ids.written or len(result.user_ids),
         "items": result.item_ids.written or len(result.item_ids),
@@ -67,12 +81,11 @@ def save(result: Result, folder: Path) -> Path:
     write_csv(folder / "users.csv", result.user_columns())
     (folder / "result.json").write_text(json.dumps(result.summary, indent=1), encoding="utf-8")
     run_page(result).save(folder)
-    return folder
 
 
 def load_result(folder: str | PathLike[str]) -> Result:
     """Open a stored run."""
-    folder = Path(folder)
+    folder = expanded(folder)
     if not (folder / "result.json").is_file():
         raise InputError(f"{folder} is not a run folder: it has no result.json")
     try:

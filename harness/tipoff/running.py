@@ -22,6 +22,7 @@ from tipoff.scenario import Fault
 from tipoff.summary import judge, summarise
 from tipoff.world import build_world
 from tipoff_broker.errors import InputError
+from tipoff_broker.folder import expanded
 
 if TYPE_CHECKING:
     from tipoff.cluster.cluster import Cluster
@@ -88,7 +89,7 @@ class Running:
         self._inject: Callable[[Fault], None] | None = None
         self._live = threading.Event()
         out = options.get("out")
-        self._existing = Path(out) if out and Path(out).exists() else None
+        self._existing = expanded(out) if out and expanded(out).exists() else None
         self.folder: Path | None = None if out is None else run_folder.claim(out)
         self._result: Future[Result] = Future()
         threading.Thread(target=self._work, name="tipoff", daemon=True).start()

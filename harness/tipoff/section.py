@@ -6,6 +6,9 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationInfo, model_validator
 
+from tipoff_broker.folder import expanded
+from tipoff_broker.terminal import printable
+
 
 class Section(BaseModel):
     """A frozen table whose unknown keys are errors that suggest the nearest key."""
@@ -33,9 +36,9 @@ def suggest(word: str, choices: list[str]) -> str:
 
 def _beside_scenario(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path())
-    path = (folder / path.expanduser()).absolute()
+    path = (folder / expanded(path)).absolute()
     if not path.exists():
-        raise ValueError(f"no such file: {path}")
+        raise ValueError(printable(f"no such file: {path}"))
     return path
 
 

@@ -36,6 +36,7 @@ def showing_progress() -> Iterator[Callable[[Progress], None]]:
 
 def show_result(summary: dict[str, Any]) -> None:
     console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
+    console.begin_capture()  # Writing to a closed pipe, Rich would exit with 1, which means `invalid`.
     console.print(_heading(summary))
     if summary["scenario"].get("tastes"):
         console.print(_counts(summary))
@@ -52,6 +53,7 @@ def show_result(summary: dict[str, Any]) -> None:
     console.print(Text.assemble("Verdict: ", (summary["verdict"], _COLOURS[summary["verdict"]]), times))
     if "folder" in summary:
         console.print(f"Report: {summary['folder']}/report.html")
+    print(console.end_capture(), end="", flush=True)
 
 
 def _heading(summary: dict[str, Any]) -> str:

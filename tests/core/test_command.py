@@ -1,6 +1,10 @@
 """`tipoff run` and the run folder, and what bad input gets."""
 
 import json
+import os
+import resource
+import signal
+import subprocess
 
 import numpy as np
 import pandas as pd
@@ -8,7 +12,7 @@ import pytest
 
 import tipoff
 from tests.core.worlds import STREAM, protocol_counts, tables, told
-from tests.needs import cli
+from tests.needs import TIPOFF, cli
 
 
 def test_json_is_one_object_with_the_promised_keys(tmp_path):
@@ -133,6 +137,8 @@ def test_a_wrong_scenario_names_the_key(scenario, message):
     [
         (["missing.toml"], "missing.toml: No such file"),
         (["bad.toml"], "bad.toml: not valid TOML"),
+        (["--graph", "~$draft.csv"], "no such file"),
+        (["--set", "network.path=~draft.csv"], "no such file"),
         (["--set", "seed"], "KEY=VALUE"),
         (["--set", "seed.x=1"], "cannot set seed.x"),
         (["--on", "simm"], "did you mean 'sim'"),
@@ -164,3 +170,61 @@ def test_a_refused_run_leaves_the_users_empty_folder(tmp_path):
     with pytest.raises(tipoff.InputError):
         tipoff.run({"protocol": {"kind": "tests.cluster.plugins:Crashes"}}, on="sim", out=tmp_path)
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("command", ["reproduce", "resilience", "plan missing.toml"])
+def test_a_study_refuses_its_folder_before_it_starts(tmp_path, command):
+    (tmp_path / "file").touch()
+    done = cli(*command.split(), "--out=file/study", cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "cannot write to file/study" in done.stderr
+
+
+def test_a_full_disk_is_named_and_the_counts_still_come_out(tmp_path):
+    done = cli(
+        *("run", "--on=sim", "--out=full"),
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},  # Python would cache truncated modules.
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
+    )
+    assert done.returncode == 2
+    assert f"cannot write to full: File too large. The run gave {tipoff.run(on='sim')!r}" in done.stderr
+
+
+@pytest.mark.parametrize("options", [[], ["--json"]])
+def test_a_closed_pipe_is_no_verdict_and_loses_no_run(tmp_path, options):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [*TIPOFF, "run", "--on=sim", f"--out={tmp_path}", *options]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, check=False)
+    os.close(writer)
+    assert (done.returncode, done.stderr, tipoff.load_result(tmp_path).verdict) == (141, b"", "valid")
+
+
+def test_ctrl_c_is_no_failed_audit(tmp_path):
+    os.mkfifo(tmp_path / "s.toml")
+    with subprocess.Popen([*TIPOFF, "plan", "s.toml"], cwd=tmp_path) as plan, (tmp_path / "s.toml").open("w"):
+        plan.send_signal(signal.SIGINT)
+    assert plan.returncode == 130
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    first = tipoff.run(STREAM, on="sim", out="~/run")
+    assert tables(tipoff.load_result("~/run")) == tables(tipoff.run("~/run/scenario.toml", on="sim"))
+    assert cli("peer", "--home=~/ann", "init", "ann", "--broker=mqtt://127.0.0.1").returncode == 0
+    assert (first.folder, list(tmp_path.iterdir())) == (tmp_path / "home/run", [tmp_path / "home"])
+
+
+def test_names_outside_the_encoding_lose_no_run(tmp_path):
+    folder = tmp_path / os.fsdecode(b"caf\xe9")
+    folder.mkdir()
+    (folder / "g.csv").write_text("from,to\n李,bo\n", encoding="utf-8")
+    done = cli(
+        *("run", "--on=sim", "--graph", folder / "g.csv", "--out", folder / "run"),
+        *("--set", 'faults=[{kind="kill", users=["李"]}]'),
+        env=os.environ | {"PYTHONIOENCODING": "ascii"},
+    )
+    assert (done.returncode, tipoff.load_result(folder / "run").verdict) == (0, "valid")
+    assert r"hit 1: '\u674e'" in done.stdout

@@ -1,10 +1,12 @@
 """The options with which several commands take users' files."""
 
+import os
 from pathlib import Path
 
 import click
 
 from tipoff_broker.errors import InputError
+from tipoff_broker.folder import expanded
 
 FILE = click.Path(path_type=Path)
 
@@ -21,6 +23,18 @@ def _parse_columns(_context: object, _option: object, options: tuple[str, ...]) 
     return columns
 
 
+def _writable(_context: object, _option: object, out: Path | None) -> Path | None:
+    """A study makes its folder only at its end, which is too late to refuse it."""
+    folder = expanded(out or "runs")
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(f"cannot write to {folder}: {nearest.absolute()} is not a writable folder")
+    return out
+
+
+out_option = click.option(
+    "--out", type=FILE, callback=_writable, help="The folder.  [default: a new one in runs/]"
+)
 columns_option = click.option(
     "--columns",
     multiple=True,

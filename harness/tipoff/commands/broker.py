@@ -33,13 +33,14 @@ def command(
 ) -> None:
     """Host a broker for a group of friends, or manage its accounts."""
     from tipoff_broker.address import Address
+    from tipoff_broker.folder import expanded
     from tipoff_broker.hosted import Hosted
 
     def announce(address: Address, closed: bool) -> None:
         who = "accounts only" if closed else "open to this machine until you add an account"
         click.echo(f"Starting on {address} ({who}). Ctrl-C stops it.")
 
-    context.obj = hosted = Hosted(home)
+    context.obj = hosted = Hosted(expanded(home))
     if context.invoked_subcommand is None:
         if bool(cert) != bool(key):
             raise click.UsageError("give both --cert and --key")

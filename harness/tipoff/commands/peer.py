@@ -1,9 +1,7 @@
 """`tipoff peer`. Only `sync` and `serve` use the network; the rest work on the home folder alone."""
 
 import gc
-import io
 import json
-import sys
 from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
@@ -12,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tipoff_broker.errors import InputError
+from tipoff_broker.folder import expanded
 from tipoff_broker.terminal import printable
 
 if TYPE_CHECKING:
@@ -50,10 +49,8 @@ class _Peer(click.Group):
 @click.pass_context
 def command(context: click.Context, home: Path) -> None:
     """Share links with friends, with no central profile."""
-    context.obj = home
+    context.obj = expanded(home)
     gc.set_threshold(50_000)  # By default the collector keeps rescanning a long export as it grows.
-    if isinstance(sys.stdout, io.TextIOWrapper):  # A friend's title may hold what this terminal cannot show.
-        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def _home() -> "Home":

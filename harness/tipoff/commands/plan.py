@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from tipoff.commands._files import out_option
+
 if TYPE_CHECKING:
     from tipoff.planning.plan import Plan
 
@@ -16,9 +18,7 @@ if TYPE_CHECKING:
 @click.option(
     "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="Change a key of the scenario."
 )
-@click.option(
-    "--out", type=click.Path(path_type=Path), help="The plan's folder.  [default: a new one in runs/]"
-)
+@out_option
 @click.option("--json", "as_json", is_flag=True, help="Print the plan as one JSON object.")
 def command(scenario: Path, assignments: tuple[str, ...], out: Path | None, as_json: bool) -> None:
     """Audit a planner's advice: would anybody do better to disobey?

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from tipoff.commands import worker
+from tipoff_broker.folder import expanded
 from tipoff_broker.topics import PLANNER_ACCOUNT
 
 
@@ -18,4 +19,4 @@ def command(broker: str, pool: str, home: Path | None, wait: float, once: bool) 
     """Be the planner for a harness elsewhere. The plan comes through the broker."""
     from tipoff_peer.live.standby import stand_by
 
-    stand_by(broker, pool, PLANNER_ACCOUNT, home, wait_seconds=wait, once=once)
+    stand_by(broker, pool, PLANNER_ACCOUNT, home and expanded(home), wait_seconds=wait, once=once)

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from tipoff.commands._files import out_option
+
 if TYPE_CHECKING:
     from tipoff.reproduction.claim import Finding
 
@@ -17,7 +19,7 @@ _COLOURS = {"holds": "green", "holds when": "yellow", "fails": "red"}
 @click.option("--paper", type=click.Choice(["networks", "economic"]), help="Only this one.")
 @click.option("--quick", is_flag=True, help="Fewer and smaller cases.")
 @click.option("--seed", default=1, show_default=True)
-@click.option("--out", type=click.Path(path_type=Path), help="The folder.  [default: a new one in runs/]")
+@out_option
 @click.option("--json", "as_json", is_flag=True, help="Print the claims as one JSON object.")
 def command(out: Path | None, as_json: bool, **options: Any) -> None:
     """Test both papers, claim by claim."""

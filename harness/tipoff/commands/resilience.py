@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from tipoff.commands._files import columns_option
+from tipoff.commands._files import columns_option, out_option
 
 
 @click.command()
@@ -25,7 +25,7 @@ from tipoff.commands._files import columns_option
 )
 @click.option("--repeats", type=int, help="Simulations to average.  [default: 3 to 200, by size]")
 @click.option("--seed", type=int, default=1, show_default=True)
-@click.option("--out", type=click.Path(path_type=Path), help="The folder.  [default: a new one in runs/]")
+@out_option
 @click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
 def command(out: Path | None, as_json: bool, **question: Any) -> None:
     """Find what failures leave of a network, and what lets an item reach its group."""

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from tipoff_broker.folder import expanded
 from tipoff_broker.topics import DEFAULT_POOL
 
 
@@ -29,4 +30,4 @@ def command(broker: str, pool: str, name: str | None, home: Path | None, wait: f
     """Host peers for a harness elsewhere. Everything travels through the broker."""
     from tipoff_peer.live.standby import stand_by
 
-    stand_by(broker, pool, name, home, wait_seconds=wait, once=once)
+    stand_by(broker, pool, name, home and expanded(home), wait_seconds=wait, once=once)

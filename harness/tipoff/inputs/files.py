@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from functools import cache
 from io import BufferedIOBase, BytesIO
 from os import PathLike
-from pathlib import Path
 
 from tipoff.inputs.model import Notes, Source
 from tipoff_broker.errors import InputError
+from tipoff_broker.folder import expanded
 from tipoff_broker.terminal import printable
 
 MAX_BYTES = 2_000_000_000
@@ -105,7 +105,7 @@ class Content:
 
 def load(source: Source) -> Content:
     """A file, unpacked."""
-    path = Path(source).expanduser()
+    path = expanded(source)
     try:
         within(path.stat().st_size, MAX_BYTES, "bytes")
         with path.open("rb") as file:

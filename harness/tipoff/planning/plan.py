@@ -9,14 +9,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import tomli_w
 
 from tipoff.loading import ScenarioSource, load_scenario, own_data
 from tipoff.planner_section import MECHANISMS
 from tipoff.planning import findings
 from tipoff.planning.page import plan_page
 from tipoff.planning.setting import Setting
-from tipoff.run_folder import claim
+from tipoff.run_folder import claim, write_scenario
 from tipoff.world import build_world
 from tipoff_planner import Audit
 from tipoff_planner.schedule import TooLarge
@@ -81,7 +80,7 @@ class Plan:
         page = plan_page(self)
         folder = claim(out, "plan-")
         scenario = self.setting.world.scenario.model_dump(mode="json", exclude_none=True)
-        (folder / "scenario.toml").write_text(tomli_w.dumps(scenario), encoding="utf-8")
+        write_scenario(folder, scenario)
         (folder / "plan.json").write_text(json.dumps(self.summary, indent=1), encoding="utf-8")
         np.save(folder / "data/regrets.npy", self.audit.regrets)
         return page.save(folder)

@@ -24,7 +24,8 @@ def write_csv(path: Path | str, columns: Columns) -> None:
     import pyarrow.csv
 
     table = pa.Table.from_arrays([_column(c) for c in columns.values()], _column(list(columns)).to_pylist())
-    pyarrow.csv.write_csv(table, str(path))
+    with Path(path).open("wb") as file:  # Arrow would expand a ~, and refuse a name that is not UTF-8.
+        pyarrow.csv.write_csv(table, file)
 
 
 def _column(values: Collection[Any]) -> Any:

@@ -21,6 +21,7 @@ from tipoff.sweeping.page import sweep_page
 from tipoff.sweeping.tables import Record, Tables, columns
 from tipoff.sweeping.task import Row, Run, Task
 from tipoff_broker.errors import InputError
+from tipoff_broker.folder import expanded
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -116,7 +117,7 @@ def sweep(
     jobs = 0 if luggage.only_here else jobs
     heading = _heading(grid, scenarios, luggage, on)
     name = f"sweep-{digest([heading['identity'], repeats])[:10]}"
-    folder = RUNS / name if out is True else journal.home(Path(out), name) if out else None
+    folder = RUNS / name if out is True else journal.home(expanded(out), name) if out else None
 
     def results(runs: list[Run]) -> Generator[tuple[Run, Row]]:
         processes = local.usual_jobs(scenarios, on) if jobs is None else jobs
@@ -156,7 +157,7 @@ def sweep(
 
 def load_sweep(folder: str | PathLike[str]) -> Sweep:
     """Open a stored sweep, finished or not."""
-    folder = Path(folder)
+    folder = expanded(folder)
     if (folder / journal.FILE).is_file():
         with journal.opened(folder) as kept:
             if kept.heading:
