@@ -1,5 +1,6 @@
 """From a TOML file or a mapping, and `--set` overrides, to a checked `Scenario`."""
 
+import re
 import sys
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -10,6 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from tipoff.planner_section import PRIORS
 from tipoff.scenario import KINDS, ProtocolSection, Scenario, kind_of
 from tipoff.section import suggest
 from tipoff_broker.errors import InputError
@@ -21,6 +23,7 @@ ScenarioSource = Scenario | Mapping[str, Any] | str | PathLike[str] | None
 
 DEMO = Path(__file__).with_name("demo.toml")
 _FILE_KEYS = ("path", "members", "tags", "finds")
+_BRANCHES = ("str", "int", *PRIORS)
 _MAX_BYTES = 20_000_000
 
 
@@ -82,8 +85,9 @@ def columns_by_table(
 
 def parse_value(text: str) -> Any:
     """A value from the command line: TOML, or else the text itself."""
+    zero = "0" if re.fullmatch(r"\.\d+", text) else ""  # TOML has no .5
     try:
-        return tomllib.loads(f"value = {text}")["value"]
+        return tomllib.loads(f"value = {zero}{text}")["value"]
     except (tomllib.TOMLDecodeError, RecursionError):
         return text
 
@@ -104,13 +108,18 @@ def describe(error: ValidationError) -> str:
 
 
 def _problem(details: ErrorDetails) -> str:
-    place = [str(part) for part in details["loc"]]
+    # pydantic also names the kind of a table, and each type that a value may have.
+    place = [part for part in map(str, details["loc"]) if part not in _BRANCHES and "[" not in part]
     if len(place) > 1 and place[0] in KINDS:
-        del place[1]  # pydantic names the kind too.
+        del place[1]
     if details["type"] == "value_error":
         text = str(details["ctx"]["error"])
     elif details["type"] == "missing":
         text = "this key is required"
+    elif place == ["faults"]:
+        text = "this is a list of tables, so write [[faults]], with two brackets, above each"
+    elif details["type"] in ("model_type", "model_attributes_type"):
+        text = f"input should be a table, not {details['input']!r:.60}"
     else:
         text = f"{details['msg'][0].lower()}{details['msg'][1:]}, not {details['input']!r:.60}"
     return f"{'.'.join(place)}: {text}" if place else text

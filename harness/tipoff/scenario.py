@@ -235,7 +235,13 @@ class Scenario(Section):
                 kind = kind_of(name, table)
                 if not isinstance(kind, str) or kind not in kinds:
                     raise ValueError(f"{name}.kind: unknown kind {kind!r}; {suggest(str(kind), list(kinds))}")
+                for key in sorted(table.keys() - kinds[kind].model_fields.keys(), key=str):
+                    if owner := next((other for other in kinds if key in kinds[other].model_fields), None):
+                        raise ValueError(f"{name}.{key}: this key goes with kind {owner!r}, not {kind!r}")
                 tables[name] = {**table, "kind": kind}
+            for key in given:
+                if any(key in section.model_fields for section in kinds.values()):
+                    raise ValueError(f"unknown key {key!r}; did you mean '{name}.{key}'?")
         return tables
 
     @model_validator(mode="after")

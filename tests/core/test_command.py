@@ -109,7 +109,13 @@ def test_changing_a_kind_drops_only_the_old_kinds_keys():
         ({"network": {"users": 5, "alpha": 2}}, "users or alpha"),
         ({"network": {"kind": "file"}}, "network.path: this key is required"),
         ({"network": {"path": "nowhere.csv"}}, "network.path: no such file: .*nowhere.csv"),
-        ({"network": 3}, "network"),
+        ({"network": 3}, "network: input should be a table, not 3"),
+        ({"users": 50}, "did you mean 'network.users'"),
+        ({"workload": {"finders": 2}}, "workload.finders: this key goes with kind 'stream', not 'search'"),
+        ({"faults": {"kind": "heal"}}, r"faults: .* write \[\[faults\]\]"),
+        ({"planner": {"a": {"kind": "uniform", "low": 0}}}, "planner.a.high: this key is required"),
+        ({"planner": {"order": 5}}, "planner.order: input should be a valid list"),
+        (STREAM | {"tastes": {"kind": "topics", "like_inside": 0, "like_outside": 0}}, "nobody likes any"),
         ({"tastes": {"items": 10}}, "tastes.items: 10 is too few"),
         ({"protocol": {"kind": "word_of_mouth"}}, "did you mean 'word-of-mouth'"),
         ({"protocol": {"kind": "no.such:Thing"}}, "cannot load the protocol 'no.such:Thing'"),
@@ -164,6 +170,11 @@ def test_likes_alone_get_a_network_of_their_own_users():
 def test_setting_a_path_makes_the_network_a_file(tmp_path):
     (tmp_path / "edges.txt").write_text("1 2\n2 3\n")
     assert tipoff.run(on="sim", overrides={"network.path": tmp_path / "edges.txt"}).summary["edges"] == 2
+
+
+def test_a_share_may_be_typed_without_its_zero(tmp_path):
+    done = cli("run", "--on=sim", "--set", "tastes.like_inside=.5", "--json", cwd=tmp_path)
+    assert json.loads(done.stdout)["scenario"]["tastes"]["like_inside"] == 0.5
 
 
 def test_a_refused_run_leaves_the_users_empty_folder(tmp_path):

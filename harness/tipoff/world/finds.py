@@ -86,7 +86,8 @@ def release_order(stream: Stream, tastes: Tastes, likers: Ints) -> Ints:
     order = tastes.items.shuffled(tastes.seed, "release")
     order = order[likers[order] >= stream.min_likers]
     if not len(order):
-        most = likers.max(initial=0)
+        if not (most := likers.max(initial=0)):
+            raise InputError("tastes: nobody likes any item, so a stream has none to release")
         raise InputError(
             f"workload.min_likers: no item has {stream.min_likers} or more likers; the most is {most}"
         )
