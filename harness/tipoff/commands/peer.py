@@ -155,7 +155,7 @@ def decline(name: str) -> None:
 @command.command()
 @_JSON
 def status(as_json: bool) -> None:
-    """Show your friends, introductions, lists and feeds, and what is pending."""
+    """Show your friends, lists and feeds, and what is pending."""
     from tipoff_peer.personal.console import overview_lines
     from tipoff_peer.personal.overview import overview
 
@@ -271,7 +271,7 @@ def feed() -> None:
 @feed.command("add")
 @click.argument("url")
 def add_feed(url: str) -> None:
-    """Mix a few of this feed's entries into the inbox, from the next sync."""
+    """Mix a few of this feed's entries into the inbox."""
     from tipoff_peer.personal import feeds
 
     feeds.add(_home(), url)

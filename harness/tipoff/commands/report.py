@@ -29,7 +29,7 @@ _STUDIES = {"plan.json": "plan", "resilience.json": "resilience", "claims.json":
 def command(
     folders: tuple[Path, ...], out: Path | None, graphml: bool, events: bool, launch: bool, as_json: bool
 ) -> None:
-    """Rebuild the page of a stored run or sweep, or compare several runs.
+    """Rebuild the page of a run or sweep, or compare several runs.
 
     A folder of run folders stands for all of them. Figures go beside the page as SVG, and tables as CSV.
     Of a plan, a resilience study or a reproduction, it gives the page that is there.

@@ -28,7 +28,7 @@ from tipoff.commands._files import columns_option, out_option
 @out_option
 @click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
 def command(out: Path | None, as_json: bool, **question: Any) -> None:
-    """Find what failures leave of a network, and what lets an item reach its group."""
+    """Find what failures leave of a network, and how far items go."""
     from tipoff.console import aligned
     from tipoff.percolation import wording
     from tipoff.percolation.study import resilience
