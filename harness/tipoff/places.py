@@ -1,5 +1,6 @@
 """Where a run takes place: `--on` and `--broker`."""
 
+import difflib
 import os
 from typing import TYPE_CHECKING
 
@@ -11,15 +12,21 @@ if TYPE_CHECKING:
     from tipoff.world import World
 
 PLACES = ["local", "sim", "docker"]
+_PROGRAMS = ["mosquitto", "amqtt"]
 
 
 def check_place(on: str, broker: str | None, watch: bool) -> None:
     if on not in PLACES:
-        raise InputError(f"cannot run on {on!r}; {suggest(on, PLACES)}")
+        raise InputError(f"cannot run on {on!r}; {suggest(str(on), PLACES)}")
     if broker and on != "local":
         raise InputError(
             f"--broker goes with --on local; --on {on} {'needs none' if on == 'sim' else 'starts its own'}"
         )
+    if broker and broker.isalpha() and broker not in _PROGRAMS:
+        for program in difflib.get_close_matches(broker.lower(), _PROGRAMS):
+            raise InputError(
+                f"--broker {broker}: did you mean {program!r}? For a host, write mqtt://{broker}"
+            )
     if watch and on == "sim":
         raise InputError("--watch shows a live cluster; leave out --on sim")
 
@@ -35,7 +42,7 @@ def hosts_for(world: "World", on: str, broker: str | None) -> "Hosts | None":
     if on == "docker":
         hosts = _containers(world)
     elif section.remote_workers:
-        if broker in (None, "mosquitto", "amqtt"):
+        if broker in (None, *_PROGRAMS):
             raise InputError(
                 "cluster.remote_workers: give the broker that those workers use, with --broker URL"
             )

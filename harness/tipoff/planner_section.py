@@ -4,32 +4,30 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from tipoff.section import File, Id, Section, suggest
+from tipoff.section import File, Id, Number, Section, Share, suggest
 
 MECHANISMS = ["auto", "shielded", "high", "medium", "no-visibility", "kremer", "high-as-printed", "none"]
 PRIORS = ["uniform", "scipy", "histogram", "mixture"]
 ORDERS = ["random", "by-id", "breadth-first"]
 
-Share = Annotated[float, Field(ge=0, le=1)]
-
 
 class _Prior(Section):
     name: str | None = Field(None, min_length=1)
     """What to call the option, such as "train"."""
-    weight: float = Field(1, gt=0)
+    weight: Number = Field(1, gt=0)
     """Its weight among the parts of a mixture."""
 
 
 class UniformPrior(_Prior):
     kind: Literal["uniform"] = "uniform"
-    low: float
-    high: float
+    low: Number
+    high: Number
 
 
 class ScipyPrior(_Prior):
     kind: Literal["scipy"] = "scipy"
     distribution: str
-    parameters: dict[str, float] = Field(default_factory=dict)
+    parameters: dict[str, Number] = Field(default_factory=dict)
 
 
 class HistogramPrior(_Prior):

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from tipoff.planner_section import PlannerSection
-from tipoff.section import File, Id, Section, refuse_unknown_keys, suggest
+from tipoff.section import File, Id, Number, Section, Share, refuse_unknown_keys, suggest
 from tipoff_broker.topics import DEFAULT_POOL
 from tipoff_peer import protocols
 from tipoff_peer.options import options_of
@@ -15,15 +15,14 @@ MAX_TICKS = 10_000_000
 
 Count = Annotated[int, Field(ge=1, le=2**31 - 2, strict=True)]
 Ticks = Annotated[int, Field(ge=1, le=MAX_TICKS, strict=True)]
-Share = Annotated[float, Field(ge=0, le=1, strict=True)]
 Columns = dict[str, str | int] | None
 
 
 class ScaleFree(Section):
     kind: Literal["scale-free"] = "scale-free"
     users: Count | None = None
-    alpha: Annotated[float, Field(ge=0, le=21)] | None = None
-    beta: Annotated[float, Field(ge=0.5, le=20)] = 2.1
+    alpha: Annotated[Number, Field(ge=0, le=21)] | None = None
+    beta: Annotated[Number, Field(ge=0.5, le=20)] = 2.1
     min_degree: Count = 1
 
     @model_validator(mode="after")
@@ -78,7 +77,7 @@ class TopicTastes(_Grouped):
 class TastesFile(Section):
     kind: Literal["file"]
     path: File | None = None
-    like_from: float | None = None
+    like_from: Number | None = None
     columns: Columns = None
     tags: File | None = None
     tag_columns: Columns = None
@@ -146,10 +145,10 @@ class Stream(Section):
 class ClusterSection(Section):
     clock: Literal["lockstep", "free"] = "lockstep"
     peers_per_process: Count | None = None
-    tick_ms: Annotated[float, Field(ge=0, le=60_000)] | None = None
+    tick_ms: Annotated[Number, Field(ge=0, le=60_000)] | None = None
     remote_workers: Count | None = None
     pool: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$")] = DEFAULT_POOL
-    timeout_seconds: Annotated[float, Field(gt=0)] = 60.0
+    timeout_seconds: Annotated[Number, Field(gt=0)] = 60.0
     all_events: bool = False
 
 
@@ -176,8 +175,8 @@ class Fault(Section):
     fraction: Share | None = None
     pick: Literal["random", "hubs"] | None = None
     ticks: Ticks | None = None
-    rate: Annotated[float, Field(gt=0, le=0.9)] | None = None
-    ms: Annotated[float, Field(gt=0, le=10_000)] | None = None
+    rate: Annotated[Number, Field(gt=0, le=0.9)] | None = None
+    ms: Annotated[Number, Field(gt=0, le=10_000)] | None = None
     down_ticks: Ticks | None = None
 
     @model_validator(mode="after")

@@ -4,7 +4,15 @@ import difflib
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationInfo, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    model_validator,
+)
 
 from tipoff_broker.folder import expanded
 from tipoff_broker.terminal import printable
@@ -44,6 +52,10 @@ def _beside_scenario(path: Path, info: ValidationInfo) -> Path:
 
 File = Annotated[Path, AfterValidator(_beside_scenario)]
 """A file that exists. A relative path starts at the scenario's folder."""
+
+Number = Annotated[float, Field(strict=True)]
+"""Without `strict`, true would pass for 1."""
+Share = Annotated[Number, Field(ge=0, le=1)]
 
 Id = Annotated[str, BeforeValidator(lambda given: str(given) if type(given) is int else given)]
 """A user's id. `7` and `"7"` are one user."""

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from tipoff.progress import Progress
 from tipoff.report import game_wording as wording
+from tipoff.report.markup import many
 
 _COLOURS = {"valid": "bold green", "invalid": "bold red", "unknown": "bold yellow"}
 _ALWAYS = ("samples", "explored", "suggested", "messages", "spam")
@@ -64,14 +65,13 @@ def _heading(summary: dict[str, Any]) -> str:
         else "planner"
     )
     if "workers" in cluster:
-        where = f"{cluster['workers']:,} workers on {cluster['broker']}"
+        where = f"{many(cluster['workers'], 'worker')} on {cluster['broker']}"
     elif scenario["cluster"]["clock"] == "free":
         where = "simulated in lockstep, since only a cluster has a free clock"
     else:
         where = "simulated"
-    return (
-        f"{what}: {summary['users']:,} users, {summary['edges']:,} edges, {summary['ticks']:,} ticks; {where}"
-    )
+    sizes = ", ".join(many(summary[f"{noun}s"], noun) for noun in ("user", "edge", "tick"))
+    return f"{what}: {sizes}; {where}"
 
 
 def _counts(summary: dict[str, Any]) -> Table:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _JSON = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 _NOTE = click.option("--note", default="", help="Those who get it from you see it, and do not pass it on.")
 _LIMIT = click.option(
-    "--limit", type=click.IntRange(1), help="How many to show.  [default: 20; all with --json]"
+    "--limit", type=click.IntRange(1, 10**9), help="How many to show.  [default: 20; all with --json]"
 )
 _SHOWN = 20
 

@@ -3,17 +3,19 @@
 from collections.abc import Iterator
 from typing import Any
 
+from tipoff.report.markup import many
+
 _MOST_REASONS = 3
 
 
 def lines(game: dict[str, Any]) -> Iterator[str]:
     audit = "passed" if game["incentive_compatible"] else "failed"
-    yield f"Planner: {game['mechanism']}, which {audit} its audit; {_many(game['rounds'], 'round')}"
+    yield f"Planner: {game['mechanism']}, which {audit} its audit; {many(game['rounds'], 'round')}"
     yield f"  Regret: {game['regret']['measured']:.4g} a round ({interval(game)}); {exact(game)}"
     for kind, figures in game["compliance"].items():
-        yield f"  {kind.capitalize()}: {_many(figures['agents'], 'agent')}, {compliance(figures)}"
+        yield f"  {kind.capitalize()}: {many(figures['agents'], 'agent')}, {compliance(figures)}"
     if game["no_shows"] or game["lost_reports"]:
-        yield f"  Missing: {_many(game['no_shows'], 'no-show')}, {_many(game['lost_reports'], 'lost report')}"
+        yield f"  Missing: {many(game['no_shows'], 'no-show')}, {many(game['lost_reports'], 'lost report')}"
     yield f"  Messages: {messages(game)}"
     if game["obstacle"]:
         yield f"  {game['obstacle']}"
@@ -35,25 +37,21 @@ def exact(game: dict[str, Any]) -> str:
 
 
 def compliance(figures: dict[str, Any]) -> str:
-    obeyed = f"obeyed {figures['advised'] - figures['disobeyed']:,} of {_many(figures['advised'], 'time')}"
-    return obeyed + f", and decided alone {_many(figures['alone'], 'time')}" * bool(figures["alone"])
+    obeyed = f"obeyed {figures['advised'] - figures['disobeyed']:,} of {many(figures['advised'], 'time')}"
+    return obeyed + f", and decided alone {many(figures['alone'], 'time')}" * bool(figures["alone"])
 
 
 def messages(game: dict[str, Any]) -> str:
     counts = game["messages"]
     parts = ", ".join(f"{counts[name]:,} {name}" for name in ("questions", "advice", "reports", "actions"))
-    return f"{parts}, in {_many(counts['packets'], 'packet')}"
+    return f"{parts}, in {many(counts['packets'], 'packet')}"
 
 
 def guarantee(game: dict[str, Any]) -> str:
     void = game["guarantee"]["void_rounds"]
-    return f"void in {void:,} of {_many(game['rounds'], 'round')}" if void else "held in every round"
+    return f"void in {void:,} of {many(game['rounds'], 'round')}" if void else "held in every round"
 
 
 def reasons(game: dict[str, Any]) -> list[str]:
     found = game["guarantee"]["reasons"][:_MOST_REASONS]
-    return [f"In {_many(reason['rounds'], 'round')}: {reason['why']}" for reason in found]
-
-
-def _many(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return [f"In {many(reason['rounds'], 'round')}: {reason['why']}" for reason in found]

@@ -50,6 +50,10 @@ def number(value: object) -> str:
     return "–" if value is None else str(value)
 
 
+def many(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def percent(share: float | None) -> str:
     """Never 0% or 100% unless it is exactly so."""
     if share is None or share in (0, 1):
