@@ -41,8 +41,10 @@ def text(x: float, y: float, words: str, anchor: str = "start", fill: str = INK,
 
 
 def text_width(words: str) -> float:
-    """An estimate, since the reader's machine chooses the font."""
-    return _FONT_SIZE * sum(0.3 if c in " ,.:;'ijlt()" else 0.7 if c.isupper() else 0.56 for c in words)
+    """An estimate, since the reader's machine chooses the font. It allows for a wide one, DejaVu Sans."""
+    return _FONT_SIZE * sum(
+        0.33 if c in " ,.:;'-fijlrt()" else 0.8 if c.isupper() or c in "mw=+%×" else 0.62 for c in words
+    )
 
 
 class Notes:
