@@ -1,4 +1,4 @@
-"""What a run's page costs to write and to open. `python -m benchmarks.pages` redraws docs/run.svg."""
+"""What a run's page costs to write and to open. It also redraws docs/run.svg."""
 
 import shutil
 import subprocess
@@ -39,6 +39,7 @@ _PAINTED = (
 
 
 def measure() -> str:
+    _draw_picture()
     rows = []
     with tempfile.TemporaryDirectory() as scratch, _tab() as tab:
         for users in SIZES:
@@ -61,7 +62,7 @@ def measure() -> str:
     )
 
 
-def draw_picture() -> None:
+def _draw_picture() -> None:
     """Three figures from the page of a run, under its headline figures."""
     result = _run(200, items=30, kill_at=12)
     figures, counts = run_page(result).figures, result.counts
@@ -109,7 +110,3 @@ def _cpu_seconds(work: Callable[[], object]) -> float:
     started = time.process_time()
     work()
     return time.process_time() - started
-
-
-if __name__ == "__main__":
-    draw_picture()

@@ -9,6 +9,7 @@ import zipfile
 
 import pytest
 
+import tipoff
 from tests import needs
 from tests.docker import rig
 from tests.docker.rig import docker
@@ -103,6 +104,17 @@ def test_the_planner_gets_a_container(launch, tmp_path):
     harness, project = launch(scenario, "--set", "cluster.peers_per_process=15", "--set", rig.PLANNER_RESTART)
     assert (harness.wait(), rig.remains(project)) == (0, [])
     rig.assert_as_simulated(rig.only_result(tmp_path / "runs"), scenario, rig.PLANNER_RESTART)
+
+
+def test_a_sweep_in_containers_gives_the_simulators_counts(wheel, tmp_path):
+    scenario = rig.own_scenario(tmp_path / "study", 5, [], peers_per_process=3)
+    sweep = ["sweep", scenario, "--vary=workload.finders=1,2", "--repeats=1"]
+    for place in ("docker", "sim"):
+        done = needs.cli(*sweep, f"--on={place}", f"--out={place}", cwd=tmp_path, env=wheel)
+        assert done.returncode == 0, done.stderr
+    live, simulated = (tipoff.load_sweep(tmp_path / place).runs for place in ("docker", "sim"))
+    assert (live.publishes > 0).all()
+    assert live[["samples", "messages", "spam"]].equals(simulated[["samples", "messages", "spam"]])
 
 
 def test_docker_kill_and_stop_are_noticed(launch, tmp_path):
