@@ -1,7 +1,7 @@
 """The rules that a peer keeps, whatever it is sent and whenever."""
 
-import pickle
-from collections import Counter
+import gc
+import weakref
 
 import pytest
 from hypothesis import given, settings
@@ -9,40 +9,16 @@ from hypothesis import strategies as st
 
 import tipoff
 from benchmarks._adaptive_worlds import clustered, run, score
+from tests.adaptive.driving import kinds, peer, size, step, tip
 from tests.core.worlds import tables
 from tipoff_broker.errors import InputError
-from tipoff_peer import Catalogue, Kind, Message, Seat, Verdict
+from tipoff_peer import Kind, Verdict
 from tipoff_peer.protocols.adaptive import memory
 from tipoff_peer.protocols.adaptive.contacts import LEASE
-from tipoff_peer.protocols.adaptive.peer import Adaptive
 from tipoff_peer.records import Event
 
 SMALL = clustered(60, 200, groups=3, tagged=True)
 LISTS = SMALL | {"network": {"kind": "mailing-list", "users": 60, "overlap": 0.3}}
-
-
-def peer(user=0, neighbours=(1, 2), tags=None):
-    return Adaptive(Seat(Catalogue(1, 10**6, 10**6, tags=tags or {}), user, user, [list(neighbours)]))
-
-
-def tip(sender, item):
-    return Message(sender, Kind.TIP, item, (), frozenset())
-
-
-def step(protocol, messages, likes=lambda item: False):
-    """One tick. Returns what was sent, by recipient."""
-    protocol.tick += 1
-    protocol.on_messages(messages)
-    while protocol.wanted:
-        item = protocol.wanted.pop(0)
-        protocol.on_verdict(item, Verdict(likes(item)))
-    protocol.on_caught_up()
-    sent, protocol.sent = protocol.sent, {}
-    return sent
-
-
-def kinds(messages):
-    return Counter(message.kind for message in messages)
 
 
 def test_a_new_peer_is_plain_word_of_mouth():
@@ -96,8 +72,23 @@ def test_state_stops_growing(monkeypatch):
     for item in range(1000, 7000):
         step(ann, [tip(item, item)], likes=lambda item: item % 2)
         if item in (3999, 6999):
-            sizes.append(len(pickle.dumps(ann)))
+            sizes.append(size(ann))
     assert sizes[1] < 1.1 * sizes[0]
+
+
+def test_a_peer_is_freed_without_the_cycle_collector():
+    gc.disable()
+    try:
+        dropped = weakref.ref(peer())
+        assert dropped() is None
+    finally:
+        gc.enable()
+
+
+def test_lists_with_the_same_ends_and_sum_are_both_written_to():
+    ann = peer(circles=[[0, 1, 4, 5], [0, 2, 3, 5]])
+    ann.on_find(7, Verdict.LIKE)
+    assert set(ann.sent) == {1, 2, 3, 4, 5}
 
 
 @pytest.mark.parametrize("world", [SMALL, LISTS], ids=["graph", "lists"])

@@ -9,7 +9,8 @@ from tipoff_peer.protocols.adaptive.model import Model
 
 # In requests to catch up.
 _PER_LIKE, _PER_DENSE_LIKE = 0.48, 0.29
-_UNPROMISING_SHARE = 0.3
+_UNPROMISING_SHARE = 0.45
+_PER_REQUESTED_LIKE = 0.5
 _PER_TIP_SPARED = 0.004
 _PER_NOVICE_TIP = 0.4
 _PER_ENVY = 1.3
@@ -21,7 +22,7 @@ _HOPEFUL = 0.25
 """A like rate above which a peer has probably found others of its taste."""
 _SPARSE, _DENSE = 8, 21
 """The neighbours' mean `crowd` at which density is 0, and 1."""
-_AUDIENCE, _AUDIENCE_ASKS = 16, 3.0
+_AUDIENCE, _AUDIENCE_ASKS = 8, 3.0
 
 
 class Budget:
@@ -73,6 +74,10 @@ class Budget:
             share = 1 if self.divided else _UNPROMISING_SHARE + (1 - _UNPROMISING_SHARE) * self.density
             # A user who likes most of what it gets has little left to gain.
             self._earn((_PER_LIKE * share + _PER_DENSE_LIKE * self.density) * (1 - self._model.usual) ** 2)
+
+    def caught_up(self) -> None:
+        """The user likes an item that came on request."""
+        self._earn(_PER_REQUESTED_LIKE * self.density)
 
     def spared(self, tips: int) -> None:
         self._earn(_PER_TIP_SPARED * tips * self.density)

@@ -21,6 +21,8 @@ STRANGERS = 64
 """The most contacts kept besides the neighbours."""
 LEASE = 128
 """The tips that a follower gets without a word in return. Then it is taken for dead, until it writes."""
+_HEARSAY = 0.2
+"""How far one message moves a peer's `popularity` toward the sender's."""
 
 
 @dataclass(slots=True)
@@ -61,8 +63,11 @@ class Contact:
 class Contacts:
     def __init__(self, peer: Protocol, model: Model[int]) -> None:
         self._peer, self._model = peer, model
+        self._myself, self._users = peer.seat.user, peer.seat.catalogue.users
         self._serial = 0
         self._crowd = 0
+        self.popularity = 0.1
+        """The share of repeats that are liked around here. One peer sees too few, so all pool theirs."""
         self._items = self._repeats = 0
         self._degree = len(peer.seat.neighbours)
         self.opinions: tuple[int, ...] = ()
@@ -76,25 +81,37 @@ class Contacts:
     def meet(self, user: int) -> Contact:
         return self.by_user.get(user) or self.by_user.setdefault(user, Contact(user, False))
 
+    def hear_of(self, user: int) -> bool:
+        """Meet a user whom another peer names, unless that is nobody else."""
+        if user not in self.by_user:
+            if user == self._myself or not 0 <= user < self._users:
+                return False
+            self.by_user[user] = Contact(user, False)
+        return True
+
     def read(self, message: Message) -> Contact:
         """Take in the note, and any opinions."""
-        contact, data = self.meet(message.sender), message.data
+        contact, data = self.by_user.get(message.sender) or self.meet(message.sender), message.data
         contact.unanswered, contact.silent = 0, False
         if not contact.may_tip:
             contact.may_tip = message.kind == Kind.FOLLOW
         if data[SERIAL] > contact.serial:
             contact.serial = data[SERIAL]
             contact.limit = data[LIMIT] if contact.may_tip else NOTHING
-            contact.crowd, contact.rate, opinions = unpack_about(data[ABOUT])
+            contact.crowd, popularity, contact.rate, opinions = unpack_about(data[ABOUT])
+            self.popularity += _HEARSAY * (popularity - self.popularity)
             if opinions:
                 contact.opinions = Opinions(data[-opinions:])
         return contact
 
-    def count(self, copies: int, fresh: bool) -> None:
+    def count(self, copies: int, fresh: bool, liked: bool) -> None:
         """One item has come in this many copies."""
         self._items += fresh
-        self._repeats += copies - fresh
-        self._crowd = round(self._degree * min(1, 2 * self._repeats / (self._items + 4)))
+        for _ in range(copies - fresh):
+            self._repeats += 1
+            self.popularity += (liked - self.popularity) / min(16, 3 + self._repeats)
+        crowded = 2 * self._repeats / (self._items + 4)
+        self._crowd = round(self._degree * crowded) if crowded < 1 else self._degree
 
     def write(
         self, contact: Contact, kind: Kind, item: int = NO_ITEM, heat: int = 0, body: tuple[int, ...] = ()
@@ -103,9 +120,9 @@ class Contacts:
         self._serial += 1
         contact.given, contact.waste, contact.unacknowledged = contact.wanted, 0.0, 0
         news: tuple[int, ...] = ()
-        if contact.stated is not self.opinions and (contact.given != NOTHING or kind == Kind.FOLLOW):
+        if contact.stated != self.opinions and (contact.given != NOTHING or kind == Kind.FOLLOW):
             news = contact.stated = self.opinions
-        about = pack_about(self._crowd, self._model.proven, len(news))
+        about = pack_about(self._crowd, self.popularity, self._model.proven, len(news))
         self._peer.send(contact.user, kind, item, (self._serial, contact.given, about, heat, *body, *news))
 
     def likeliest(self, contacts: list[Contact]) -> list[Contact]:

@@ -9,8 +9,8 @@ from tipoff_peer.protocols.adaptive.budget import Budget
 from tipoff_peer.protocols.adaptive.contacts import Contact, Contacts
 from tipoff_peer.protocols.adaptive.memory import Memory
 from tipoff_peer.protocols.adaptive.model import Model
-from tipoff_peer.protocols.adaptive.notes import ABOUT, BODY, HEAT, HOP, NOBODY, SERIAL, TRAIL, Card
-from tipoff_peer.protocols.adaptive.shelf import Heard, Shelf
+from tipoff_peer.protocols.adaptive.notes import ABOUT, BODY, HEAT, HOP, HOTTEST, SERIAL, TRAIL, Card
+from tipoff_peer.protocols.adaptive.shelf import Shelf
 from tipoff_peer.protocols.adaptive.sources import Sources
 
 _ASK_EVERY_TICKS = 3
@@ -35,7 +35,12 @@ class Friends:
 
     def read(self, messages: Sequence[Message]) -> Sequence[Message]:
         """Returns the messages in a fixed order, each with a note and a body and no more."""
-        noted = [message if message.data else replace(message, data=notes.BARE) for message in messages]
+        noted = [
+            message
+            if len(data := message.data) >= BODY and len(data) >= BODY + (data[ABOUT] & 0xFF)
+            else replace(message, data=notes.BARE)
+            for message in messages
+        ]
         if len(noted) > 1:
             noted.sort(key=lambda message: (message.sender, message.data[SERIAL]))
         for place, message in enumerate(noted):
@@ -43,7 +48,8 @@ class Friends:
             contact.heard_at = self._sources.likes
             kind, data = message.kind, message.data
             if stated := data[ABOUT] & 0xFF:
-                noted[place] = replace(message, data=(data := data[:-stated]))
+                data = data[:-stated]
+                noted[place] = Message(message.sender, kind, message.item, data, message.skip)
             self._budget.heard(contact, kind == _TIP)
             if kind == _TIP:
                 contact.unacknowledged += 1
@@ -61,24 +67,29 @@ class Friends:
 
     def found(self, item: int) -> None:
         self._budget.found()
-        self._announce(item, Heard(0, [], [], False))
+        self._announce(item, 0, [], [], old=False)
 
     def judged(self, item: int, tips: list[Message], liked: bool) -> None:
         likers = self._learn(tips, liked, fresh=True)
         self._budget.judged(liked)
         self._verdicts += 1
-        if self._verdicts >= self._next_opinions and (tags := self._peer.seat.catalogue.tags):
+        if self._verdicts >= self._next_opinions and (catalogue := self._peer.seat.catalogue).tags:
             self._next_opinions += min(self._verdicts // 2, 100)
-            self._contacts.opinions = opinions.state(
-                self._model, (tags.get(i, ()) for i in self._shelf.latest)
-            )
+            tags = (opinions.tags_of(catalogue, latest) for latest in self._shelf.latest)
+            self._contacts.opinions = opinions.state(self._model, tags)
         if liked:
-            heats = [tip.data[HEAT] for tip in tips]
-            marks = notes.unpack_marks(
-                n for tip in tips if tip.data[HEAT] >= 0 for n in tip.data[_AFTER_TRAIL:]
-            )
-            heat = max(max(heats), ~min(heats)) + HOP * len(tips)
-            self._announce(item, Heard(heat, likers, [*dict.fromkeys(marks)], old=max(heats) < 0))
+            hottest, old = 0, True
+            marks: list[int] = []
+            for tip in tips:
+                heat = tip.data[HEAT]
+                if heat >= 0:
+                    old = False
+                    marks += notes.unpack_marks(tip.data[_AFTER_TRAIL:])
+                hottest = max(hottest, heat, ~heat)
+            if old:
+                self._budget.caught_up()
+            heat = min(hottest + HOP * len(tips), HOTTEST)
+            self._announce(item, heat, likers, list(dict.fromkeys(marks)), old)
 
     def repeated(self, item: int, tips: list[Message], liked: bool) -> None:
         self._learn(tips, liked, fresh=False)
@@ -86,8 +97,8 @@ class Friends:
     def settle(self) -> None:
         """Answer those who wrote, and ask somebody if the budget allows."""
         for user, card in self._cards.items():
-            known = [liked for liked in map(self._memory.verdicts.get, card.likes) if liked is not None]
-            self._model.assume(user, sum(known), len(known))
+            verdicts = list(map(self._memory.verdicts.get, card.likes))
+            self._model.assume(user, verdicts.count(True), len(verdicts) - verdicts.count(None))
             self._shelf.answer(self._contacts.meet(user), card, self._budget.hopeful)
         for contact in self._tellers.values():
             self._sources.answer(contact)
@@ -99,31 +110,33 @@ class Friends:
 
     def _learn(self, tips: list[Message], liked: bool, fresh: bool) -> list[int]:
         """Credit the senders and those on their trails, and return them, the senders first."""
-        meet, myself = self._contacts.meet, self._peer.seat.user
-        likers = {tip.sender: meet(tip.sender) for tip in tips}
+        contacts, known = self._contacts, self._contacts.by_user
+        likers = [tip.sender for tip in tips]
         unasked: list[tuple[Contact, int]] = []
+        # A sender may have been pruned while the verdict was pending.
         for tip in tips:
-            data, sender = tip.data, likers[tip.sender]
+            data, sender = tip.data, known.get(tip.sender) or contacts.meet(tip.sender)
             if data[HEAT] >= 0:
                 unasked.append((sender, data[HEAT]))
             for user in data[BODY:_AFTER_TRAIL]:
-                if user != NOBODY and user != myself:
-                    likers[user] = meet(user)
+                if user in known or contacts.hear_of(user):
+                    likers.append(user)
             if not liked:
                 self._budget.disappointed(sender)
+        likers = list(dict.fromkeys(likers))
         self._model.credit(likers, (), liked)
         self._sources.heard(unasked, fresh)
-        self._contacts.count(len(tips), fresh)
-        return list(likers)
+        contacts.count(len(tips), fresh, liked)
+        return likers
 
-    def _announce(self, item: int, heard: Heard) -> None:
+    def _announce(self, item: int, heat: int, likers: list[int], marks: list[int], old: bool) -> None:
         self._sources.likes += 1
-        self._budget.spared(self._shelf.announce(item, heard, self._budget.audience))
+        self._budget.spared(self._shelf.announce(item, heat, likers, marks, old, self._budget.audience))
 
     def _meet(self, introductions: Sequence[int]) -> None:
         for lead in notes.leads_in(introductions):
-            self._contacts.meet(lead.user)
-            self._model.assume(*lead)
+            if self._contacts.hear_of(lead.user):
+                self._model.assume(*lead)
 
     def _ask(self) -> None:
         self._next_ask = self._peer.tick + _ASK_EVERY_TICKS

@@ -1,8 +1,10 @@
 """Testing the waters: a few members of a list try an item before all of them are told."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import ceil
+from struct import pack
+from zlib import crc32
 
 from tipoff_peer.draws import draw
 from tipoff_peer.protocol import Kind, Message, Protocol
@@ -38,7 +40,14 @@ class Lists:
         self._offers: dict[int, _Offer] = {}
 
     def read(self, messages: Sequence[Message]) -> Sequence[Message]:
-        messages = sorted(messages, key=lambda message: (message.sender, message.item, message.data))
+        """Returns the messages in a fixed order, each naming one of the user's lists or nothing."""
+        messages = [
+            message
+            if len(message.data) == 1 and message.data[0] in self._lists
+            else replace(message, data=())
+            for message in messages
+        ]
+        messages.sort(key=lambda message: (message.sender, message.item, message.data))
         for message in messages:
             if offer := self._offers.get(message.item):
                 offer.told.add(message.sender)
@@ -46,7 +55,7 @@ class Lists:
                     offer.testing.difference_update(message.data)
         for message in messages:
             offer = self._offers.get(message.item)
-            if message.kind == Kind.FEEDBACK and offer and message.data[0] in offer.testing:
+            if message.kind == Kind.FEEDBACK and offer and offer.testing.intersection(message.data):
                 offer.testing.remove(name := message.data[0])
                 self._write(message.item, offer, name, Kind.TIP, self._lists[name])
         return messages
@@ -65,7 +74,7 @@ class Lists:
         self._model.credit(sorted({tip.sender for tip in tips}), (), liked)
         offer = self._offers.get(item)
         for tip in tips:
-            if offer and tip.kind == Kind.PROBE and tip.data[0] not in offer.approved:
+            if offer and tip.kind == Kind.PROBE and tip.data and tip.data[0] not in offer.approved:
                 offer.approved.add(tip.data[0])
                 self._peer.send(tip.sender, Kind.FEEDBACK, item, tip.data)
 
@@ -102,5 +111,4 @@ class Lists:
 
 def _name(members: Sequence[int]) -> int:
     """A number that all members of a list agree on."""
-    name: int = draw(draw(sum(members), len(members)), members[0] ^ members[-1] << 31) & 0x7FFFFFFF
-    return name
+    return crc32(pack(f"<{len(members)}I", *members))

@@ -65,9 +65,12 @@ class _Windows(Generic[Name]):
         windows = map(self._bits.get, names, repeat(1))
         return [(bits.bit_count() + liked) / (bits.bit_length() + tried) for bits in windows]
 
-    def with_at_least(self, verdicts: int) -> list[Name]:
-        least = 1 << verdicts
-        return [name for name, bits in self._bits.items() if bits >= least]
+    def with_at_least(self, verdicts: int) -> list[tuple[Name, int, int]]:
+        """Each name with its record."""
+        least, windows = 1 << verdicts, self._bits.items()
+        return [
+            (name, bits.bit_count() - 1, bits.bit_length() - 1) for name, bits in windows if bits >= least
+        ]
 
     def record(self, name: Name) -> tuple[int, int]:
         bits = self._bits.get(name, 1)
@@ -93,7 +96,8 @@ class Model(Generic[Name]):
 
     def credit(self, senders: Iterable[Name], tags: Iterable[Name], liked: bool) -> None:
         """Like `learn`, for a verdict that says nothing new about the usual rate, such as one on a repeat."""
-        self._senders.add(senders, liked)
+        if senders:
+            self._senders.add(senders, liked)
         if tags:
             self._tags.add(tags, liked)
 
@@ -116,9 +120,9 @@ class Model(Generic[Name]):
         """The chance of a like, between 0 and 1."""
         odds = _log_odds(self.usual)
         for windows, names in ((self._senders, senders), (self._tags, tags)):
-            weights = self._weights(windows, windows.among(names))
-            # Friends pass on the same items and tags overlap, so their evidence is far from independent.
-            odds += fsum(weights) / sqrt(len(weights) or 1)
+            if names and (weights := self._weights(windows, windows.among(names))):
+                # Friends pass on the same items and tags overlap, so their evidence is far from independent.
+                odds += fsum(weights) / sqrt(len(weights))
         return 1 / (1 + exp(-max(odds, -700)))
 
     def evidence(self, senders: Iterable[Name], tags: Iterable[Name] = ()) -> list[Evidence[Name]]:
@@ -128,14 +132,13 @@ class Model(Generic[Name]):
 
     def telling_tags(self, most: int) -> list[Evidence[Name]]:
         """The tags whose records are least likely to be chance, the most telling first."""
-        usual, record = self.usual, self._tags.record
-        surprises = {}
-        for tag in self._tags.with_at_least(4):
-            liked, tried = record(tag)
-            surprises[tag] = (liked - tried * usual) ** 2 / (tried * usual * (1 - usual))
-        telling = sorted(
-            (tag for tag in surprises if surprises[tag] > _SURPRISE), key=lambda tag: -surprises[tag]
-        )
+        usual = self.usual
+        surprises = {
+            tag: surprise
+            for tag, liked, tried in self._tags.with_at_least(4)
+            if (surprise := (liked - tried * usual) ** 2 / (tried * usual * (1 - usual))) > _SURPRISE
+        }
+        telling = sorted(surprises, key=surprises.__getitem__, reverse=True)
         return self._evidence("tag", telling[:most])
 
     def record(self, sender: Name) -> tuple[int, int]:
@@ -144,7 +147,7 @@ class Model(Generic[Name]):
 
     def _weights(self, windows: _Windows[Name], names: Iterable[Name]) -> list[float]:
         usual = _log_odds(self.usual)
-        return [_log_odds(chance) - usual for chance in windows.chances(names, self.usual)]
+        return [log(chance / (1 - chance)) - usual for chance in windows.chances(names, self.usual)]
 
     def _evidence(self, about: Literal["sender", "tag"], names: Iterable[Name]) -> list[Evidence[Name]]:
         windows = self._senders if about == "sender" else self._tags

@@ -10,10 +10,13 @@
 An item's *heat* grows with each user who passes it on, and with the number that each tells. The hotter it is,
 the likelier that a well-connected peer gets it from somebody else too. So a peer gives each of its sources a
 *limit*: the hottest item that it still wants from there.
+
+Another peer may write anything. The readers here take what is sound, up to a bound, and leave the rest.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from struct import Struct, error
 from typing import NamedTuple
 
 HOP = 10
@@ -21,6 +24,8 @@ HOP = 10
 EVERYTHING = 2**31 - 1
 NOTHING = -1
 """The two extreme limits."""
+HOTTEST = 2**30
+"""Heat stops growing here, so that it always fits in a number."""
 
 SERIAL, LIMIT, ABOUT, HEAT, BODY = range(5)
 """The places in a note. The serial keeps a late message from undoing a newer one. A tip on request carries
@@ -29,27 +34,37 @@ TRAIL = 2
 """A trail names this many earlier likers, with `NOBODY` for each that is lacking."""
 NOBODY = -1
 BARE = (0, EVERYTHING, 0, 0)
-"""Stands for the note on a message that has none."""
+"""Stands for the note on a message that has none, or a broken one."""
 MARK = 0xFFFF
 """A user's mark is its number cut to these bits. Two fit in one number."""
+MARKS, CARD_LIKES, LEADS = 32, 64, 4
+"""The most of each in one message."""
+_MARK_NUMBERS = [Struct(f">{count}I") for count in range(MARKS // 2 + 1)]
+_MARK_PAIRS = [Struct(f">{2 * count}H") for count in range(MARKS // 2 + 1)]
 
 
-def pack_about(crowd: int, rate: float, opinions: int) -> int:
-    """Two facts about the sender (see `Contact`), and how many opinions end the message."""
-    return min(crowd, 0x7FFF) << 16 | int(100 * rate) << 8 | opinions
+def pack_about(crowd: int, popularity: float, rate: float, opinions: int) -> int:
+    """A byte for each: three facts about the sender (see `Contacts`), and how many opinions end the data."""
+    return min(crowd, 0xFF) << 24 | round(100 * popularity) << 16 | int(100 * rate) << 8 | opinions
 
 
-@lru_cache(maxsize=8192)
-def unpack_about(about: int) -> tuple[int, float, int]:
-    return about >> 16, (about >> 8 & 0xFF) / 100, about & 0xFF
+@lru_cache(maxsize=2**15)
+def unpack_about(about: int) -> tuple[int, float, float, int]:
+    crowd, popularity, rate, opinions = (about & 0xFFFFFFFF).to_bytes(4, "big")
+    return crowd, min(100, popularity) / 100, min(100, rate) / 100, opinions
 
 
-def pack_marks(marks: Sequence[int]) -> list[int]:
-    return [one << 16 | other for one, other in zip(marks[::2], [*marks[1::2], *marks[-1:]], strict=False)]
+def pack_marks(marks: list[int]) -> tuple[int, ...]:
+    """The first `MARKS` of them. An odd one out is given twice."""
+    count = (min(len(marks), MARKS) + 1) // 2
+    return _MARK_NUMBERS[count].unpack(_MARK_PAIRS[count].pack(*(marks + marks[-1:])[: 2 * count]))
 
 
-def unpack_marks(numbers: Iterable[int]) -> list[int]:
-    return [mark for number in numbers for mark in (number >> 16, number & MARK)]
+def unpack_marks(numbers: Sequence[int]) -> tuple[int, ...]:
+    try:
+        return _MARK_PAIRS[len(numbers)].unpack(_MARK_NUMBERS[len(numbers)].pack(*numbers))
+    except (IndexError, error):
+        return ()
 
 
 class Card(NamedTuple):
@@ -62,7 +77,8 @@ class Card(NamedTuple):
 
     @classmethod
     def unpack(cls, numbers: Sequence[int]) -> "Card":
-        return cls(numbers[1 : 1 + numbers[0]], numbers[1 + numbers[0] :])
+        likes = max(0, numbers[0])
+        return cls(numbers[1 : 1 + min(likes, CARD_LIKES)], numbers[1 + likes :])
 
 
 class Lead(NamedTuple):
@@ -74,4 +90,6 @@ class Lead(NamedTuple):
 
 
 def leads_in(numbers: Sequence[int]) -> Iterator[Lead]:
-    return map(Lead, numbers[::3], numbers[1::3], numbers[2::3])
+    for lead in map(Lead, numbers[: 3 * LEADS : 3], numbers[1::3], numbers[2::3]):
+        if 0 <= lead.liked <= lead.tried:
+            yield lead

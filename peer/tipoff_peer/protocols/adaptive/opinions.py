@@ -1,13 +1,21 @@
 """The content-based step: a peer tells its sources what it thinks of some tags, and they filter for it."""
 
 from collections.abc import Collection, Iterable, Sequence
+from itertools import repeat
 
 from tipoff_peer.protocols.adaptive.model import Model
+from tipoff_peer.seat import Catalogue
 
 MOST = 16
+TAGS = 24
+"""The most tags of one item that count. A popular item can have hundreds, and each costs time."""
 _LOWEST_BAR, _HIGHEST_BAR = -8, 5
 """Like the weights, in tenths of log-odds against the peer's usual rate."""
 _OFFSET = 128
+
+
+def tags_of(catalogue: Catalogue, item: int) -> Sequence[int]:
+    return catalogue.tags.get(item, ())[:TAGS]
 
 
 def state(model: Model[int], liked: Iterable[Collection[int]]) -> tuple[int, ...]:
@@ -31,8 +39,8 @@ class Opinions:
 
     def __init__(self, stated: Sequence[int]) -> None:
         self._bar = stated[0]
-        self._weights = {number >> 8: (number & 0xFF) - _OFFSET for number in stated[1:]}
+        self._weights = {number >> 8: (number & 0xFF) - _OFFSET for number in stated[1 : 1 + MOST]}
 
     def margin(self, tags: Collection[int]) -> int:
         """Below 0 if the peer does not want an item with these tags. One with no tags passes."""
-        return sum(map(self._weights.__getitem__, self._weights.keys() & tags)) - self._bar if tags else 0
+        return sum(map(self._weights.get, tags, repeat(0))) - self._bar if tags else 0

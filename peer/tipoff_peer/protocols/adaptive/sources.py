@@ -11,14 +11,16 @@ from tipoff_peer.protocols.adaptive.shelf import Shelf
 
 FOLLOWED = 24
 """The most sources besides the neighbours."""
-_WIDEST, _NARROWEST = 230.0, 1.5
+_WIDEST, _NARROWEST = 150.0, 1.5
 _REPEATS = 0.05
 """The share of repeats among its tips at which a peer's width comes to rest."""
 _STEP = 0.21
 """How far one repeat narrows the width, as a logarithm."""
 _STRANGER_WIDTH = 0.1
 _FAIR_RATE = 0.12
-_NOVICE_MARGIN, _NOVICE_ASKS = 1.5, 2.0
+_POPULAR, _OBSCURE = 0.32, 0.05
+"""Limits loosen as `popularity` falls from the one to the other."""
+_NOVICE_MARGIN, _NOVICE_ASKS = 3.0, 2.0
 _WASTE_WORTH_A_MESSAGE = 2.2
 _ASKED_BELOW = 2.5 * HOP
 _NEIGHBOUR_PROMISE = 1.5
@@ -38,7 +40,7 @@ class Sources:
         self._contacts, self._model, self._shelf, self._budget = contacts, model, shelf, budget
         self._repeats, self._hop = _REPEATS * eagerness, HOP * eagerness
         self._width = self._reviewed_width = _WIDEST
-        self._since_review = 0
+        self._until_review = _REVIEW_EVERY
         self.likes = 0
 
     def heard(self, tips: list[tuple[Contact, int]], fresh: bool) -> None:
@@ -51,9 +53,9 @@ class Sources:
                 source.waste += 1 - fresh / len(tips)
         if welcome:
             width = self._width * exp(_STEP * (self._repeats * welcome - (welcome - fresh)))
-            self._width = min(_WIDEST, max(_NARROWEST, width))
-        self._since_review += 1
-        if self._since_review >= _REVIEW_EVERY or not 0.82 < self._width / self._reviewed_width < 1.22:
+            self._width = _WIDEST if width > _WIDEST else _NARROWEST if width < _NARROWEST else width
+        self._until_review -= 1
+        if self._until_review <= 0 or not 0.82 < self._width / self._reviewed_width < 1.22:
             self._review()
 
     def answer(self, source: Contact) -> None:
@@ -95,16 +97,22 @@ class Sources:
     def _drop(self, source: Contact) -> None:
         """The card lets a hub that is dropped by many introduce them to each other."""
         source.wanted = NOTHING
-        self._contacts.write(source, Kind.UNFOLLOW, body=Card(self._shelf.latest, ()).pack())
+        if source.given != NOTHING:  # Else it was about to be followed, and does not know.
+            self._contacts.write(source, Kind.UNFOLLOW, body=Card(self._shelf.latest, ()).pack())
 
     def _review(self) -> None:
-        self._reviewed_width, self._since_review = self._width, 0
+        self._reviewed_width = self._width
+        # A review costs a hub as much as it has links, and its items come as much faster.
+        self._until_review = max(_REVIEW_EVERY, len(self._contacts.by_user) // 4)
         sources = [contact for contact in self._contacts.by_user.values() if contact.wanted != NOTHING]
         chances = list(zip(sources, self._model.chances([source.user for source in sources]), strict=True))
         # A source that has died sinks as the user goes on liking what others send.
         sources = ranked(sources, [chance / (_PATIENCE + self.likes - s.heard_at) for s, chance in chances])
         # Repeats cost a user who likes little the same, and buy it less.
         width = self._hop * self._width * min(1, self._model.usual / _FAIR_RATE) ** 2
+        # A few sources do for hot items only if most of them like those. Otherwise repeats come from the
+        # sheer number of links, and an item that spreads at all needs nearly every one.
+        width *= max(1, _POPULAR / max(self._contacts.popularity, _OBSCURE)) ** 4
         # Until catching up has begun to make good what the limits cost, they are kept loose.
         margin = self._hop * _NOVICE_MARGIN * _NOVICE_ASKS / (_NOVICE_ASKS + self._budget.spent)
         unlimited = len(sources) if self._width == _WIDEST else 1
