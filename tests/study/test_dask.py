@@ -1,8 +1,10 @@
 """A real scheduler and two workers, as processes on loopback that cannot see the sweep's files."""
 
+import _thread
 import socket
 import subprocess
 import sys
+import threading
 from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
@@ -84,16 +86,11 @@ def test_a_stopped_sweep_ends_its_runs_on_the_workers(cluster, tmp_path, own_cli
     def stuck():
         return [pid for mood, pid, *_ in visits(gate) if mood == "stuck"]
 
-    def interrupt(done, runs, folder):
-        if done:
-            wait_for(stuck)
-            raise KeyboardInterrupt
-
-    vary, overrides = {"protocol.mood": ["fine", "stuck"]}, {"protocol.gate": str(gate)}
+    overrides = {"protocol.mood": "stuck", "protocol.gate": str(gate)}
     with Client(cluster[0], set_as_default=False) as client:
+        threading.Thread(target=lambda: wait_for(stuck) and _thread.interrupt_main()).start()
         with pytest.raises(KeyboardInterrupt):
-            dask = client if own_client else cluster[0]
-            tipoff.sweep(scene, vary, overrides=overrides, repeats=20, dask=dask, progress=interrupt)
+            tipoff.sweep(scene, overrides=overrides, repeats=20, dask=client if own_client else cluster[0])
         wait_for(lambda: not any(map(psutil.pid_exists, stuck())))
         wait_for(lambda: not client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks)))
 
