@@ -54,10 +54,11 @@ class Crew:
                 leaving.append(node)
             elif node.connection is None:
                 connecting.append(node)
-            if cause != "pause":
-                node.resume()
-            elif node.backlog is None:
-                node.backlog = []
+            for port in node.ports:
+                if cause != "pause":
+                    port.resume()
+                elif port.backlog is None:
+                    port.backlog = []
         await asyncio.gather(*(node.disconnect(abruptly=True) for node in leaving))
         await self._connect(connecting)
 

@@ -141,6 +141,10 @@ class Node(Port[Message]):
         self.agent = agent
         self._game = game
 
+    @property
+    def ports(self) -> list[Port[Any]]:
+        return [self, self._game] if self._game else [self]
+
     async def connect(self, patience_seconds: float) -> None:
         spec, around, game = self._spec, self._around, self._game
         filters = [around.topics.all_to(spec.user), *self.filters, *(game.filters if game else ())]
@@ -157,14 +161,14 @@ class Node(Port[Message]):
             self._sort if game else self.arrive,
             self._count_connect,
         )
-        if game:
-            game.connection = self.connection
+        for port in self.ports:
+            port.connection = self.connection
         await self.connection.open(patience_seconds)
 
     async def disconnect(self, *, abruptly: bool) -> None:
-        connection, self.connection = self.connection, None
-        if self._game:
-            self._game.connection = None
+        connection = self.connection
+        for port in self.ports:
+            port.connection = None
         if connection:
             await connection.close(abruptly=abruptly)
 
