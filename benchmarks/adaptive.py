@@ -76,6 +76,11 @@ def _worlds() -> Iterator[tuple[str, Scenario]]:
     yield "No structure, 30% liked: 1,000 users, 150 items", unstructured(1000, 150, 0.3)
     tree_like = {"network": {"users": 500, "beta": 2.1}}
     yield "No structure, 30% liked: 500 users, β = 2.1, 500 items", unstructured(1, 500, 0.3) | tree_like
+    dense = {"network": {"users": 500, "min_degree": 15, "beta": 2.5}}
+    yield (
+        "No structure, 15% liked: 500 users of degree 15 or more, 100 items",
+        unstructured(1, 100, 0.15) | dense,
+    )
     if worlds.DATA.exists():
         yield "Last.fm", lastfm()
         for items in (30, 100, 300):

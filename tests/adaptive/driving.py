@@ -13,8 +13,8 @@ def peer(user=0, neighbours=(1, 2), tags=None, circles=None):
     return Adaptive(Seat(catalogue, user, user, circles or [list(neighbours)]))
 
 
-def tip(sender, item):
-    return Message(sender, Kind.TIP, item, (), frozenset())
+def tip(sender, item, data=()):
+    return Message(sender, Kind.TIP, item, data, frozenset())
 
 
 def step(protocol, messages, likes=lambda item: False):

@@ -43,6 +43,12 @@ def test_it_is_hardly_worse_where_there_is_nothing_to_learn(world):
     assert min(gains(world | {"seed": 201})) > 0.95
 
 
+@pytest.mark.parametrize(("degree", "chance", "items"), [(20, 0.05, 200), (10, 0.2, 60), (5, 0.5, 50)])
+def test_limits_cost_no_recall_in_a_dense_graph_with_random_tastes(degree, chance, items):
+    network = {"users": 300, "min_degree": degree, "beta": 2.5}
+    assert min(gains(unstructured(300, items, chance) | {"network": network, "seed": 201})) > 0.95
+
+
 @pytest.mark.parametrize(
     "world", [worlds.filmtrust(), worlds.lastfm(max_items=100)], ids=["FilmTrust", "Last.fm"]
 )

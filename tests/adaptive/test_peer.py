@@ -15,6 +15,7 @@ from tipoff_broker.errors import InputError
 from tipoff_peer import Kind, Verdict
 from tipoff_peer.protocols.adaptive import memory
 from tipoff_peer.protocols.adaptive.contacts import LEASE
+from tipoff_peer.protocols.adaptive.notes import EVERYTHING, HOP, LIMIT, NOTHING, pack_about
 from tipoff_peer.records import Event
 
 SMALL = clustered(60, 200, groups=3, tagged=True)
@@ -47,6 +48,18 @@ def test_a_follower_who_never_answers_is_taken_for_dead_until_it_writes():
     assert kinds(step(ann, [tip(1, 999)])[1])[Kind.TIP] == LEASE
     ann.on_find(1000, Verdict.LIKE)
     assert ann.sent[1][0].item == 1000
+
+
+@pytest.mark.parametrize("popular", [True, False])
+def test_repeats_bring_limits_only_if_they_are_the_liked_items(popular):
+    ann, limits = peer(neighbours=range(1, 9)), {}
+    for item in range(200):
+        repeated = item % 4 == (0 if popular else 1)
+        senders = range(1, 9) if repeated else [1 + item // 4 % 8]
+        hot = [tip(sender, item, (0, EVERYTHING, pack_about(30, 0, 0, 0), 50 * HOP)) for sender in senders]
+        sent = step(ann, hot, likes=lambda item: item % 4 == 0)
+        limits |= {to: sent[to][-1].data[LIMIT] for to in sent}
+    assert any(NOTHING < limit < EVERYTHING for limit in limits.values()) == popular
 
 
 def test_unread_tips_are_tried_best_first():
@@ -127,7 +140,7 @@ def test_every_run_is_valid_and_tries_what_it_delivers(
 
 
 def test_strangers_of_one_taste_are_introduced_and_catch_up():
-    result = run(SMALL)
+    result = run(clustered(60, 400, groups=3, tagged=True))
     sent = result.records[result.records["event"] == Event.SENT]
     tips = sent[sent["kind"] == Kind.TIP]
     strangers = tips[~result.network.adjacent(tips["user"], tips["other"])]

@@ -4,15 +4,14 @@ A search can pay in two places: in a *dense* graph, where word of mouth repeats 
 tastes. A peer that sees signs of neither earns little, and so stays close to plain word of mouth.
 """
 
-from tipoff_peer.protocols.adaptive.contacts import Contact
+from tipoff_peer.protocols.adaptive.contacts import Contact, Contacts
 from tipoff_peer.protocols.adaptive.model import Model
 
 # In requests to catch up.
 _PER_LIKE, _PER_DENSE_LIKE = 0.48, 0.29
-_UNPROMISING_SHARE = 0.45
-_PER_REQUESTED_LIKE = 0.5
-_PER_TIP_SPARED = 0.004
-_PER_NOVICE_TIP = 0.4
+_UNPROMISING_SHARE = 0.24
+_PER_REQUESTED_LIKE = 1.1
+_PER_NOVICE_TIP = 0.2
 _PER_ENVY = 1.3
 """Low enough that no answer earns a whole request, so every search ends."""
 _PER_FIND = 6.0
@@ -26,8 +25,8 @@ _AUDIENCE, _AUDIENCE_ASKS = 8, 3.0
 
 
 class Budget:
-    def __init__(self, model: Model[int], eagerness: float) -> None:
-        self._model, self._eagerness = model, eagerness
+    def __init__(self, model: Model[int], contacts: Contacts, eagerness: float) -> None:
+        self._model, self._contacts, self._eagerness = model, contacts, eagerness
         self.asks = 0.0
         self.density = 0.0
         """From 0 to 1: how much plain word of mouth would waste on repeats around here."""
@@ -51,6 +50,11 @@ class Budget:
         novice = _AUDIENCE_ASKS / (_AUDIENCE_ASKS + self.spent)
         return round(_AUDIENCE * novice * min(1, 2 * self.density) * self._eagerness)
 
+    @property
+    def _limited(self) -> float:
+        """From 0 to 1: how much the limits hold back around here, which catching up has to make good."""
+        return self.density * (1 - self._contacts.doubt)
+
     def affords(self, source: Contact) -> bool:
         """Whether to follow a new source. It brings repeats too, which savings or likes must pay for."""
         outstanding = max(0.4, 2 * self._model.usual)
@@ -71,16 +75,14 @@ class Budget:
     def judged(self, liked: bool) -> None:
         self._earn(_PER_NOVICE_TIP * self.density / (1 + self.spent) ** 2)
         if liked:
-            share = 1 if self.divided else _UNPROMISING_SHARE + (1 - _UNPROMISING_SHARE) * self.density
+            limited = self._limited
+            share = 1 if self.divided else _UNPROMISING_SHARE + (1 - _UNPROMISING_SHARE) * limited
             # A user who likes most of what it gets has little left to gain.
-            self._earn((_PER_LIKE * share + _PER_DENSE_LIKE * self.density) * (1 - self._model.usual) ** 2)
+            self._earn((_PER_LIKE * share + _PER_DENSE_LIKE * limited) * (1 - self._model.usual) ** 2)
 
     def caught_up(self) -> None:
         """The user likes an item that came on request."""
-        self._earn(_PER_REQUESTED_LIKE * self.density)
-
-    def spared(self, tips: int) -> None:
-        self._earn(_PER_TIP_SPARED * tips * self.density)
+        self._earn(_PER_REQUESTED_LIKE * self._limited)
 
     def disappointed(self, sender: Contact) -> None:
         """A useless message from a peer that is far better served shows that a search would pay."""

@@ -21,8 +21,9 @@ STRANGERS = 64
 """The most contacts kept besides the neighbours."""
 LEASE = 128
 """The tips that a follower gets without a word in return. Then it is taken for dead, until it writes."""
+_NO_LIFT, _FULL_LIFT = 0.05, 0.13
 _HEARSAY = 0.2
-"""How far one message moves a peer's `popularity` toward the sender's."""
+"""How far one message moves a peer's `lift` toward the sender's."""
 
 
 @dataclass(slots=True)
@@ -66,9 +67,9 @@ class Contacts:
         self._myself, self._users = peer.seat.user, peer.seat.catalogue.users
         self._serial = 0
         self._crowd = 0
-        self.popularity = 0.1
-        """The share of repeats that are liked around here. One peer sees too few, so all pool theirs."""
-        self._items = self._repeats = 0
+        self.lift = 0.0
+        """How much more often repeats are liked than other tips. One peer sees too few, so all pool this."""
+        self._items = self._likes = self._repeats = 0
         self._degree = len(peer.seat.neighbours)
         self.opinions: tuple[int, ...] = ()
         # Ties in rank go by this order. Were it the same for all, the first would do all the telling.
@@ -77,6 +78,11 @@ class Contacts:
             user: Contact(user, True, may_tip=True, limit=EVERYTHING, given=EVERYTHING, wanted=EVERYTHING)
             for user in sorted(peer.seat.neighbours, key=lambda user: draw(stream, user))
         }
+
+    @property
+    def doubt(self) -> float:
+        """From 0 to 1: how little the `lift` shows that the items which come again are the popular ones."""
+        return min(1, max(0, (_FULL_LIFT - self.lift) / (_FULL_LIFT - _NO_LIFT)))
 
     def meet(self, user: int) -> Contact:
         return self.by_user.get(user) or self.by_user.setdefault(user, Contact(user, False))
@@ -98,8 +104,8 @@ class Contacts:
         if data[SERIAL] > contact.serial:
             contact.serial = data[SERIAL]
             contact.limit = data[LIMIT] if contact.may_tip else NOTHING
-            contact.crowd, popularity, contact.rate, opinions = unpack_about(data[ABOUT])
-            self.popularity += _HEARSAY * (popularity - self.popularity)
+            contact.crowd, lift, contact.rate, opinions = unpack_about(data[ABOUT])
+            self.lift += _HEARSAY * (lift - self.lift)
             if opinions:
                 contact.opinions = Opinions(data[-opinions:])
         return contact
@@ -107,9 +113,11 @@ class Contacts:
     def count(self, copies: int, fresh: bool, liked: bool) -> None:
         """One item has come in this many copies."""
         self._items += fresh
+        self._likes += fresh and liked
         for _ in range(copies - fresh):
             self._repeats += 1
-            self.popularity += (liked - self.popularity) / min(16, 3 + self._repeats)
+            surprise = liked - self._likes / max(1, self._items)
+            self.lift += (surprise - self.lift) / min(16, 3 + self._repeats)
         crowded = 2 * self._repeats / (self._items + 4)
         self._crowd = round(self._degree * crowded) if crowded < 1 else self._degree
 
@@ -122,7 +130,7 @@ class Contacts:
         news: tuple[int, ...] = ()
         if contact.stated != self.opinions and (contact.given != NOTHING or kind == Kind.FOLLOW):
             news = contact.stated = self.opinions
-        about = pack_about(self._crowd, self.popularity, self._model.proven, len(news))
+        about = pack_about(self._crowd, self.lift, self._model.proven, len(news))
         self._peer.send(contact.user, kind, item, (self._serial, contact.given, about, heat, *body, *news))
 
     def likeliest(self, contacts: list[Contact]) -> list[Contact]:

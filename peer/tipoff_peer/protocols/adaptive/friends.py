@@ -24,7 +24,7 @@ class Friends:
         self._peer, self._model, self._memory = peer, model, memory
         self._contacts = Contacts(peer, model)
         self._shelf = Shelf(peer, self._contacts)
-        self._budget = Budget(model, eagerness)
+        self._budget = Budget(model, self._contacts, eagerness)
         self._sources = Sources(self._contacts, model, self._shelf, self._budget, eagerness)
         self._cards: dict[int, Card] = {}
         self._tellers: dict[int, Contact] = {}
@@ -131,7 +131,7 @@ class Friends:
 
     def _announce(self, item: int, heat: int, likers: list[int], marks: list[int], old: bool) -> None:
         self._sources.likes += 1
-        self._budget.spared(self._shelf.announce(item, heat, likers, marks, old, self._budget.audience))
+        self._shelf.announce(item, heat, likers, marks, old, self._budget.audience)
 
     def _meet(self, introductions: Sequence[int]) -> None:
         for lead in notes.leads_in(introductions):

@@ -16,7 +16,7 @@ Another peer may write anything. The readers here take what is sound, up to a bo
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from struct import Struct, error
+from struct import Struct, error, unpack
 from typing import NamedTuple
 
 HOP = 10
@@ -43,15 +43,15 @@ _MARK_NUMBERS = [Struct(f">{count}I") for count in range(MARKS // 2 + 1)]
 _MARK_PAIRS = [Struct(f">{2 * count}H") for count in range(MARKS // 2 + 1)]
 
 
-def pack_about(crowd: int, popularity: float, rate: float, opinions: int) -> int:
+def pack_about(crowd: int, lift: float, rate: float, opinions: int) -> int:
     """A byte for each: three facts about the sender (see `Contacts`), and how many opinions end the data."""
-    return min(crowd, 0xFF) << 24 | round(100 * popularity) << 16 | int(100 * rate) << 8 | opinions
+    return min(crowd, 0xFF) << 24 | (round(100 * lift) & 0xFF) << 16 | int(100 * rate) << 8 | opinions
 
 
 @lru_cache(maxsize=2**15)
 def unpack_about(about: int) -> tuple[int, float, float, int]:
-    crowd, popularity, rate, opinions = (about & 0xFFFFFFFF).to_bytes(4, "big")
-    return crowd, min(100, popularity) / 100, min(100, rate) / 100, opinions
+    crowd, lift, rate, opinions = unpack(">BbBB", (about & 0xFFFFFFFF).to_bytes(4, "big"))
+    return crowd, max(-100, min(100, lift)) / 100, min(100, rate) / 100, opinions
 
 
 def pack_marks(marks: list[int]) -> tuple[int, ...]:

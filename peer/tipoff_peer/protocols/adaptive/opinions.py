@@ -7,7 +7,7 @@ from tipoff_peer.protocols.adaptive.model import Model
 from tipoff_peer.seat import Catalogue
 
 MOST = 16
-TAGS = 24
+TAGS = 16
 """The most tags of one item that count. A popular item can have hundreds, and each costs time."""
 _LOWEST_BAR, _HIGHEST_BAR = -8, 5
 """Like the weights, in tenths of log-odds against the peer's usual rate."""

@@ -12,7 +12,6 @@ from tipoff_peer.protocols.adaptive.notes import (
     HOP,
     MARK,
     NOBODY,
-    NOTHING,
     TRAIL,
     Card,
     pack_marks,
@@ -29,7 +28,7 @@ _TIP, _PROBE = Kind.TIP, Kind.PROBE
 _CLOSE_MATCH = 0.6
 """The share of a card's likes that another must have, to be worth an introduction of its own."""
 _LEAST_SIMILARITY = 0.2
-_SIMILARITY_FOR_FINDS = 0.4
+_SIMILARITY_FOR_FINDS = 0.5
 """The user's own finds have no heat and no second liker, and please others less than half as often."""
 _UNANSWERED_PROBES = 4
 _PROBING_HEAT = 3 * HOP
@@ -51,8 +50,8 @@ class Shelf:
 
     def announce(
         self, item: int, heat: int, likers: list[int], marks: list[int], old: bool, audience: int
-    ) -> int:
-        """Tip off the followers who want it, and return how many were spared by their limits or opinions.
+    ) -> None:
+        """Tip off the followers who want it.
 
         `marks` are of those who are told already. An `old` item came on request, so others may have had it
         long ago. If fewer than `audience` hear of a young item, the likeliest strangers are probed with it.
@@ -67,14 +66,15 @@ class Shelf:
         informed = {user & MARK for user in holders}
         informed.update(marks)
         contacts, tags = self._contacts.by_user.values(), tags_of(self._catalogue, item)
-        recipients, spared = [], 0
-        for contact in contacts:
-            if contact.limit == NOTHING or contact.user & MARK in informed:
-                continue
-            if heat > contact.limit or (contact.opinions and contact.opinions.margin(tags) < 0):
-                spared += 1
-            elif contact.unanswered < LEASE and (not old or not contact.seen or contact.seen.lacks([places])):
-                recipients.append(contact)
+        recipients = [
+            c
+            for c in contacts
+            if heat <= c.limit
+            and c.user & MARK not in informed
+            and c.unanswered < LEASE
+            and (not c.opinions or c.opinions.margin(tags) >= 0)
+            and (not old or not c.seen or c.seen.lacks([places]))
+        ]
         if heat <= _PROBING_HEAT and len(recipients) < audience:
             strangers = [
                 c
@@ -91,7 +91,6 @@ class Shelf:
             for contact in recipients:
                 contact.unanswered += 1
                 write(contact, _TIP if contact.may_tip else _PROBE, item, heat, body)
-        return spared
 
     def answer(self, sender: Contact, card: Card, hopeful: bool) -> None:
         """Send what the card's holder has missed, if it asks for that, and name others of its taste."""

@@ -1,5 +1,6 @@
 """Whom a peer listens to, and how closely: it narrows those who repeat, and drops those who miss."""
 
+from itertools import islice
 from math import exp
 
 from tipoff_peer.protocol import Kind
@@ -11,19 +12,19 @@ from tipoff_peer.protocols.adaptive.shelf import Shelf
 
 FOLLOWED = 24
 """The most sources besides the neighbours."""
-_WIDEST, _NARROWEST = 150.0, 1.5
-_REPEATS = 0.05
+_WIDEST, _NARROWEST = 260.0, 1.5
+_REPEATS = 0.13
 """The share of repeats among its tips at which a peer's width comes to rest."""
 _STEP = 0.21
 """How far one repeat narrows the width, as a logarithm."""
 _STRANGER_WIDTH = 0.1
-_FAIR_RATE = 0.12
-_POPULAR, _OBSCURE = 0.32, 0.05
-"""Limits loosen as `popularity` falls from the one to the other."""
+_FAIR_RATE = 0.15
+_COPIES = 3.8
+"""With no lift, a peer leaves enough neighbours unlimited to bring this many copies of a widespread item."""
 _NOVICE_MARGIN, _NOVICE_ASKS = 3.0, 2.0
-_WASTE_WORTH_A_MESSAGE = 2.2
+_WASTE_WORTH_A_MESSAGE = 1.7
 _ASKED_BELOW = 2.5 * HOP
-_NEIGHBOUR_PROMISE = 1.5
+_NEIGHBOUR_PROMISE = 2.5
 """A limited neighbour in a dense graph holds back items that are likely to please."""
 _REVIEW_EVERY = 24
 _PATIENCE = 64
@@ -39,6 +40,7 @@ class Sources:
     ) -> None:
         self._contacts, self._model, self._shelf, self._budget = contacts, model, shelf, budget
         self._repeats, self._hop = _REPEATS * eagerness, HOP * eagerness
+        self._copies = _COPIES * eagerness
         self._width = self._reviewed_width = _WIDEST
         self._until_review = _REVIEW_EVERY
         self.likes = 0
@@ -110,9 +112,6 @@ class Sources:
         sources = ranked(sources, [chance / (_PATIENCE + self.likes - s.heard_at) for s, chance in chances])
         # Repeats cost a user who likes little the same, and buy it less.
         width = self._hop * self._width * min(1, self._model.usual / _FAIR_RATE) ** 2
-        # A few sources do for hot items only if most of them like those. Otherwise repeats come from the
-        # sheer number of links, and an item that spreads at all needs nearly every one.
-        width *= max(1, _POPULAR / max(self._contacts.popularity, _OBSCURE)) ** 4
         # Until catching up has begun to make good what the limits cost, they are kept loose.
         margin = self._hop * _NOVICE_MARGIN * _NOVICE_ASKS / (_NOVICE_ASKS + self._budget.spent)
         unlimited = len(sources) if self._width == _WIDEST else 1
@@ -120,6 +119,12 @@ class Sources:
             source.wanted = EVERYTHING
         for rank, source in enumerate(sources[unlimited:], unlimited + 1):
             source.wanted = int(width / rank * (source.neighbour or _STRANGER_WIDTH) + margin)
+        # The best few sources do for hot items only if those are the popular ones. With no such lift, repeats
+        # come from the sheer number of links, and each neighbour brings an item at just the usual rate.
+        copies = self._copies * self._contacts.doubt
+        neighbours = (source for source in sources if source.neighbour)
+        for source in islice(neighbours, int(copies / self._model.usual)):
+            source.wanted = EVERYTHING
         if not self._budget.dense:
             # In a graph that is nearly a tree, one link may be all that feeds a branch.
             for source, chance in chances:
