@@ -1,5 +1,6 @@
 """A broker for one run: on a free loopback port, behind a password that only that run has."""
 
+import contextlib
 import resource
 import secrets
 import socket
@@ -13,6 +14,9 @@ from tipoff_broker.address import Address
 from tipoff_broker.errors import InputError
 
 Program = Literal["mosquitto", "amqtt"]
+
+_PORTS = range(10_000, 30_000)
+"""Below those that systems hand to outgoing connections."""
 
 
 @dataclass(frozen=True)
@@ -48,9 +52,12 @@ def prepare(folder: Path, program: Program | None = None) -> PrivateBroker:
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        port: int = server.getsockname()[1]
-        return port
+    """Port 0 would give one that any client may be given next, while the broker starts or restarts."""
+    for _ in range(100):
+        port = secrets.choice(_PORTS)
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise InputError(f"cannot listen on 127.0.0.1, at any port from {_PORTS[0]} to {_PORTS[-1]}")
 
 
 def raise_descriptor_limit() -> int:

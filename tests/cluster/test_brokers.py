@@ -2,7 +2,9 @@
 
 import asyncio
 import os
+import socket
 import subprocess
+from contextlib import ExitStack
 
 import pytest
 import trustme
@@ -20,6 +22,15 @@ LOGIN = "ann:p%40ss%2Fword"
 
 def simulated(scenario):
     return protocol_counts(tipoff.run(scenario, on="sim"))
+
+
+def test_no_client_can_be_given_the_port_of_a_broker_that_is_not_listening(tmp_path):
+    ports = [private.prepare(tmp_path, "amqtt").address.port for _ in range(50)]
+    with ExitStack() as stack:
+        clients = [stack.enter_context(socket.socket()) for _ in range(200)]
+        for client in clients:
+            client.bind(("127.0.0.1", 0))  # As paho does before it connects.
+        assert max(ports) < min(client.getsockname()[1] for client in clients)
 
 
 async def system_counters(url):

@@ -34,7 +34,7 @@ def assert_equal_to_simulator(scenario, **options):
     live = tipoff.run(scenario, **options)
     options.pop("broker", None)
     simulated = tipoff.run(scenario, on="sim", **options)
-    assert (live.verdict, simulated.verdict) == ("valid", "valid")
+    assert (live.verdict, simulated.verdict) == ("valid", "valid"), live.summary["outstanding"]
     assert tables(live) == tables(simulated)
     return live
 
