@@ -7,13 +7,14 @@ import socket
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from tipoff_broker import mosquitto
 from tipoff_broker.address import Address
 from tipoff_broker.errors import InputError
 
 Program = Literal["mosquitto", "amqtt"]
+PROGRAMS: tuple[str, ...] = get_args(Program)
 
 _PORTS = range(10_000, 30_000)
 """Below those that systems hand to outgoing connections."""

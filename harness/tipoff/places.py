@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from tipoff.world import World
 
 PLACES = ["local", "sim", "docker"]
-_PROGRAMS = ["mosquitto", "amqtt"]
 
 
 def check_place(on: str, broker: str | None, watch: bool) -> None:
@@ -22,10 +21,12 @@ def check_place(on: str, broker: str | None, watch: bool) -> None:
         raise InputError(
             f"--broker goes with --on local; --on {on} {'needs none' if on == 'sim' else 'starts its own'}"
         )
-    if broker and broker.isalpha() and broker not in _PROGRAMS:
-        for program in difflib.get_close_matches(broker.lower(), _PROGRAMS):
+    if broker and broker.isalpha():
+        from tipoff_broker.private import PROGRAMS
+
+        if broker not in PROGRAMS and (near := difflib.get_close_matches(broker.lower(), PROGRAMS)):
             raise InputError(
-                f"--broker {broker}: did you mean {program!r}? For a host, write mqtt://{broker}"
+                f"--broker {broker}: did you mean {near[0]!r}? For a host, write mqtt://{broker}"
             )
     if watch and on == "sim":
         raise InputError("--watch shows a live cluster; leave out --on sim")
@@ -37,12 +38,13 @@ def hosts_for(world: "World", on: str, broker: str | None) -> "Hosts | None":
         return None
     from tipoff.cluster.hosts import Hosts, LocalHosts
     from tipoff_broker.address import Address
+    from tipoff_broker.private import PROGRAMS
 
     section = world.scenario.cluster
     if on == "docker":
         hosts = _containers(world)
     elif section.remote_workers:
-        if broker in (None, *_PROGRAMS):
+        if broker in (None, *PROGRAMS):
             raise InputError(
                 "cluster.remote_workers: give the broker that those workers use, with --broker URL"
             )

@@ -88,7 +88,7 @@ class LocalHosts(Hosts):
         """`broker` is a URL, or the program to start, or None for the best one installed."""
         self._program: private.Program | None = None
         self._command: list[str] = []
-        if broker in (None, "mosquitto", "amqtt"):
+        if broker in (None, *private.PROGRAMS):
             self._program = broker  # type: ignore[assignment]
             self.controls_broker, self.broker_patience_seconds = True, 30.0
         address = Address("127.0.0.1", 0) if self.controls_broker else Address.parse(broker or "")

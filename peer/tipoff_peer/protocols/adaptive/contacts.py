@@ -97,7 +97,7 @@ class Contacts:
 
     def read(self, message: Message) -> Contact:
         """Take in the note, and any opinions."""
-        contact, data = self.by_user.get(message.sender) or self.meet(message.sender), message.data
+        contact, data = self.meet(message.sender), message.data
         contact.unanswered, contact.silent = 0, False
         if not contact.may_tip:
             contact.may_tip = message.kind == Kind.FOLLOW

@@ -110,16 +110,16 @@ class Friends:
 
     def _learn(self, tips: list[Message], liked: bool, fresh: bool) -> list[int]:
         """Credit the senders and those on their trails, and return them, the senders first."""
-        contacts, known = self._contacts, self._contacts.by_user
+        contacts = self._contacts
         likers = [tip.sender for tip in tips]
         unasked: list[tuple[Contact, int]] = []
         # A sender may have been pruned while the verdict was pending.
         for tip in tips:
-            data, sender = tip.data, known.get(tip.sender) or contacts.meet(tip.sender)
+            data, sender = tip.data, contacts.meet(tip.sender)
             if data[HEAT] >= 0:
                 unasked.append((sender, data[HEAT]))
             for user in data[BODY:_AFTER_TRAIL]:
-                if user in known or contacts.hear_of(user):
+                if contacts.hear_of(user):
                     likers.append(user)
             if not liked:
                 self._budget.disappointed(sender)

@@ -147,7 +147,7 @@ class Model(Generic[Name]):
 
     def _weights(self, windows: _Windows[Name], names: Iterable[Name]) -> list[float]:
         usual = _log_odds(self.usual)
-        return [log(chance / (1 - chance)) - usual for chance in windows.chances(names, self.usual)]
+        return [_log_odds(chance) - usual for chance in windows.chances(names, self.usual)]
 
     def _evidence(self, about: Literal["sender", "tag"], names: Iterable[Name]) -> list[Evidence[Name]]:
         windows = self._senders if about == "sender" else self._tags
