@@ -112,7 +112,7 @@ def test_two_networkx_nodes_with_one_text_are_not_merged():
         (MATRIX + "3 3 3\n1 2\n", "not valid Matrix Market"),
         (MATRIX + "3 3 1\n1 4\n", "not valid Matrix Market"),
         (MATRIX + "2 3 1\n1 2\n", "square"),
-        (gzip.compress(b"a b\n" * 99)[:-9], "damaged or cut short"),
+        pytest.param(gzip.compress(b"a b\n" * 99)[:-9], "damaged or cut short", id="half a gzip"),
     ],
 )
 def test_broken_files(file, text, message):
