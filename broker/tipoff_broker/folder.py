@@ -1,6 +1,8 @@
 """Users' paths, and a private folder that outlives the program, and so says which format it is in."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from tipoff_broker.errors import InputError
@@ -11,6 +13,15 @@ _MARK = "format"
 def expanded(path: str | os.PathLike[str]) -> Path:
     """Shells leave the ~ in `--out=~/runs` alone. `Path.expanduser` would raise for a file named `~draft`."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """A failed write, unlike a failed open, does not say where it went."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot write to {path}: {error.strerror}") from None
 
 
 def check_format(folder: Path, known: int) -> None:
@@ -40,8 +51,11 @@ def write_private(path: Path, text: str) -> None:
     """Readers see the old file or the new one, and only the owner can be a reader."""
     import tempfile  # It is slow to load, and most commands only read.
 
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as draft:
-        draft.write(text)
-        draft.flush()
-        os.fsync(draft.fileno())
-    Path(draft.name).replace(path)
+    with writing_to(path), tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+        draft = Path(scratch, path.name)
+        draft.touch(0o600)
+        with draft.open("w", encoding="utf-8") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from tipoff import inputs
+from tipoff.arguments import checked
 from tipoff.inputs import Source
 from tipoff.loading import columns_by_table, load_scenario
 from tipoff.world import Graph, World, build_world
@@ -16,6 +17,7 @@ from tipoff.world.reach import allowed_recall
 from tipoff_broker.errors import InputError
 
 
+@checked
 def inspect(
     graph: Source = None,
     likes: Source = None,

@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import InstanceOf, ValidationError
 from pydantic_core import ErrorDetails
 
 from tipoff.planner_section import PRIORS
@@ -19,7 +19,7 @@ from tipoff_broker.folder import expanded
 from tipoff_peer.options import options_of
 from tipoff_peer.protocols import BUILT_IN
 
-ScenarioSource = Scenario | Mapping[str, Any] | str | PathLike[str] | None
+ScenarioSource = InstanceOf[Scenario] | Mapping[str, Any] | str | PathLike[str] | None
 
 DEMO = Path(__file__).with_name("demo.toml")
 _FILE_KEYS = ("path", "members", "tags", "finds")

@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 import tomli_w
 
+from tipoff.arguments import checked
 from tipoff.arrays import Ints, Rows
 from tipoff.outcome import RECORD
 from tipoff.result import FORMAT, Result
 from tipoff.world import Graph, Ids, Lists, Network
 from tipoff_broker.errors import InputError
-from tipoff_broker.folder import expanded
+from tipoff_broker.folder import expanded, writing_to
 
 RUNS = Path("runs")
 
@@ -25,7 +26,7 @@ RUNS = Path("runs")
 def claim(folder: str | PathLike[str] | None, prefix: str = "") -> Path:
     """A folder that holds nothing: the one asked for, or else a new one inside it, named by the time."""
     parent = RUNS if folder is None else expanded(folder)
-    try:
+    with writing_to(parent):
         parent.mkdir(parents=True, exist_ok=True)
         stamp = prefix + time.strftime("%Y%m%d-%H%M%S")
         inside = (parent / (f"{stamp}-{number}" if number > 1 else stamp) for number in itertools.count(1))
@@ -35,8 +36,6 @@ def claim(folder: str | PathLike[str] | None, prefix: str = "") -> Path:
             except FileExistsError:
                 continue
             return path
-    except OSError as error:
-        raise InputError(f"cannot write to {parent}: {error.strerror}") from None
     raise AssertionError("the names never run out")
 
 
@@ -55,9 +54,10 @@ def write_scenario(folder: Path, tables: dict[str, Any]) -> None:
 
 def save(result: Result, folder: Path) -> Path:
     try:
-        _write(result, folder)
-    except OSError as error:
-        raise InputError(f"cannot write to {folder}: {error.strerror}. The run gave {result!r}") from None
+        with writing_to(folder):
+            _write(result, folder)
+    except InputError as error:
+        raise InputError(f"{error}. The run gave {result!r}") from None
     return folder
 
 
@@ -83,6 +83,7 @@ def _write(result: Result, folder: Path) -> None:
     run_page(result).save(folder)
 
 
+@checked
 def load_result(folder: str | PathLike[str]) -> Result:
     """Open a stored run."""
     folder = expanded(folder)

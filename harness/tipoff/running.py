@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 from pydantic import ValidationError
 
 from tipoff import engines, run_folder
+from tipoff.arguments import checked
 from tipoff.loading import ScenarioSource, describe, load_scenario, own_data
 from tipoff.outcome import Outcome
 from tipoff.places import check_place, hosts_for
@@ -61,10 +62,9 @@ def run(scenario: ScenarioSource = None, **options: Unpack[Options]) -> Result:
         raise
 
 
+@checked
 def start(scenario: ScenarioSource = None, **options: Unpack[Options]) -> "Running":
     """As `run`, but return at once."""
-    if stray := options.keys() - Options.__optional_keys__:
-        raise TypeError(f"unexpected keyword argument {min(stray)!r}")
     return Running(scenario, options)
 
 

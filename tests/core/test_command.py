@@ -12,7 +12,7 @@ import pytest
 
 import tipoff
 from tests.core.worlds import STREAM, protocol_counts, tables, told
-from tests.needs import TIPOFF, cli
+from tests.needs import ROOT, TIPOFF, cli
 
 
 def test_json_is_one_object_with_the_promised_keys(tmp_path):
@@ -194,15 +194,36 @@ def test_a_study_refuses_its_folder_before_it_starts(tmp_path, command):
     assert "cannot write to file/study" in done.stderr
 
 
-def test_a_full_disk_is_named_and_the_counts_still_come_out(tmp_path):
-    done = cli(
-        *("run", "--on=sim", "--out=full"),
-        cwd=tmp_path,
+def on_a_full_disk(room_bytes, *arguments, cwd):
+    return cli(
+        *arguments,
+        cwd=cwd,
         env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},  # Python would cache truncated modules.
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room_bytes, room_bytes)),
     )
+
+
+def test_a_full_disk_is_named_and_the_counts_still_come_out(tmp_path):
+    done = on_a_full_disk(1000, "run", "--on=sim", "--out=full", cwd=tmp_path)
     assert done.returncode == 2
     assert f"cannot write to full: File too large. The run gave {tipoff.run(on='sim')!r}" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "command",
+    [f"plan {ROOT}/examples/game.toml", "resilience --beta=2.5 --users=50", "report stored"],
+    ids=lambda command: command.split()[0],
+)
+def test_a_full_disk_is_named_by_the_other_commands(tmp_path, command):
+    tipoff.run(STREAM, on="sim", out=tmp_path / "stored")
+    done = on_a_full_disk(1000, *command.split(), "--out=full", cwd=tmp_path)
+    assert (done.returncode, done.stderr) == (2, "Error: cannot write to full: File too large\n")
+
+
+def test_a_full_disk_leaves_no_draft_in_a_home(tmp_path):
+    done = on_a_full_disk(0, "peer", "--home=home", "init", "ann", "--broker=mqtt://127.0.0.1", cwd=tmp_path)
+    assert (done.returncode, done.stderr) == (2, "Error: cannot write to home/format: File too large\n")
+    assert not list(tmp_path.glob("home/*"))
 
 
 @pytest.mark.parametrize("options", [[], ["--json"]])
@@ -228,6 +249,7 @@ def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
     first = tipoff.run(STREAM, on="sim", out="~/run")
     assert tables(tipoff.load_result("~/run")) == tables(tipoff.run("~/run/scenario.toml", on="sim"))
     assert cli("peer", "--home=~/ann", "init", "ann", "--broker=mqtt://127.0.0.1").returncode == 0
+    assert cli("report", "~").stdout.split()[1] == str(first.folder / "report.html")
     assert (first.folder, list(tmp_path.iterdir())) == (tmp_path / "home/run", [tmp_path / "home"])
 
 

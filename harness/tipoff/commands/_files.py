@@ -1,14 +1,23 @@
-"""The options with which several commands take users' files."""
+"""The options with which several commands take users' files and folders."""
 
 import os
 from pathlib import Path
+from typing import Any
 
 import click
 
 from tipoff_broker.errors import InputError
 from tipoff_broker.folder import expanded
 
-FILE = click.Path(path_type=Path)
+
+class UserPath(click.Path):
+    """Gives a `Path`, with its ~ expanded before it is checked."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return super().convert(expanded(value), param, ctx)
+
+
+FILE, FOLDER = UserPath(), UserPath(file_okay=False)
 
 
 def _parse_columns(_context: object, _option: object, options: tuple[str, ...]) -> dict[str, str | int]:
@@ -25,7 +34,7 @@ def _parse_columns(_context: object, _option: object, options: tuple[str, ...]) 
 
 def _writable(_context: object, _option: object, out: Path | None) -> Path | None:
     """A study makes its folder only at its end, which is too late to refuse it."""
-    folder = expanded(out or "runs")
+    folder = out or Path("runs")
     nearest = next(path for path in (folder, *folder.parents) if path.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         raise InputError(f"cannot write to {folder}: {nearest.absolute()} is not a writable folder")

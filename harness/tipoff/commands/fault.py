@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from tipoff.commands._files import FILE
+
 
 @click.command()
 @click.argument("kind")
@@ -17,7 +19,7 @@ import click
 @click.option(
     "--run",
     "place",
-    type=click.Path(path_type=Path),
+    type=FILE,
     default="runs",
     help="The run's folder.  [default: the live one in runs/]",
 )

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from tipoff.commands._files import FOLDER
 from tipoff_broker.errors import InputError
-from tipoff_broker.folder import expanded
 from tipoff_broker.terminal import printable
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class _Peer(click.Group):
 @click.group(cls=_Peer)
 @click.option(
     "--home",
-    type=click.Path(path_type=Path, file_okay=False),
+    type=FOLDER,
     default=Path(click.get_app_dir("tipoff"), "peer"),
     envvar="TIPOFF_HOME",
     show_default=True,
@@ -49,7 +49,7 @@ class _Peer(click.Group):
 @click.pass_context
 def command(context: click.Context, home: Path) -> None:
     """Share links with friends, with no central profile."""
-    context.obj = expanded(home)
+    context.obj = home
     gc.set_threshold(50_000)  # By default the collector keeps rescanning a long export as it grows.
 
 

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tipoff.commands._files import out_option
+from tipoff.commands._files import FILE, out_option
 
 if TYPE_CHECKING:
     from tipoff.planning.plan import Plan
 
 
 @click.command()
-@click.argument("scenario", type=click.Path(path_type=Path))
+@click.argument("scenario", type=FILE)
 @click.option(
     "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="Change a key of the scenario."
 )

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from tipoff.commands._files import FILE
 from tipoff_broker.errors import InputError
+from tipoff_broker.folder import writing_to
 
 if TYPE_CHECKING:
     from tipoff.report import Page
@@ -18,10 +20,8 @@ _STUDIES = {"plan.json": "plan", "resilience.json": "resilience", "claims.json":
 
 
 @click.command("report")
-@click.argument("folders", metavar="DIR...", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option(
-    "--out", type=click.Path(path_type=Path), help="Write to this folder. Nothing in it is replaced."
-)
+@click.argument("folders", metavar="DIR...", nargs=-1, required=True, type=FILE)
+@click.option("--out", type=FILE, help="Write to this folder. Nothing in it is replaced.")
 @click.option("--graphml", is_flag=True, help="Also write network.graphml, with each user's results.")
 @click.option("--events", is_flag=True, help="Also write events.csv, with every record.")
 @click.option("--open", "launch", is_flag=True, help="Show the page in a browser.")
@@ -72,8 +72,9 @@ def _write(paths: list[Path], out: Path | None, graphml: bool, events: bool) -> 
     else:
         folder = run_folder.claim(out, "report-")
         run_folder.release(folder, keep=True)
-    written = {"report": page.save(folder), "figures": folder / "figures", "tables": folder / "tables"}
-    return written | (_export(result, folder, graphml, events) if result else {})
+    with writing_to(folder):
+        written = {"report": page.save(folder), "figures": folder / "figures", "tables": folder / "tables"}
+        return written | (_export(result, folder, graphml, events) if result else {})
 
 
 def _runs_in(folders: tuple[Path, ...]) -> list[Path]:

@@ -6,14 +6,14 @@ from typing import Any
 
 import click
 
-from tipoff.commands._files import columns_option, out_option
+from tipoff.commands._files import FILE, columns_option, out_option
 
 
 @click.command()
 @click.option("--beta", type=float, help="The exponent β of a generated scale-free graph.")
 @click.option("--users", type=int, help="Its size.")
 @click.option("--min-degree", type=int, help="Its least degree.  [default: 1]")
-@click.option("--graph", type=click.Path(path_type=Path), help="Your own graph instead.")
+@click.option("--graph", type=FILE, help="Your own graph instead.")
 @columns_option
 @click.option("--fail", type=float, metavar="P", help="Report what is left when this share of users fails.")
 @click.option("--pick", type=click.Choice(["random", "hubs"]), default="random", help="Who fails first.")

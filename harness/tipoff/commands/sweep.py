@@ -7,11 +7,13 @@ from typing import Any
 
 import click
 
+from tipoff.commands._files import FILE
+
 _MOST_ROWS = 40
 
 
 @click.command()
-@click.argument("scenario", required=False, type=click.Path(path_type=Path))
+@click.argument("scenario", required=False, type=FILE)
 @click.option("--vary", multiple=True, metavar="KEY=A,B,C", help="Try each of these values of a key.")
 @click.option(
     "--together", multiple=True, metavar="KEY,KEY", help="Step through these keys' values side by side."
@@ -22,13 +24,11 @@ _MOST_ROWS = 40
 @click.option(
     "--broker", metavar="URL", help="An existing broker; or mosquitto or amqtt, for the one to start."
 )
-@click.option("--graph", type=click.Path(path_type=Path), help="Use this graph.")
-@click.option("--likes", type=click.Path(path_type=Path), help="Use these likes.")
+@click.option("--graph", type=FILE, help="Use this graph.")
+@click.option("--likes", type=FILE, help="Use these likes.")
 @click.option("--jobs", type=click.IntRange(0), help="Runs at a time.  [default: one a core; one if live]")
 @click.option("--dask", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
-@click.option(
-    "--out", type=click.Path(path_type=Path), help="The folder.  [default: in runs/, named after the sweep]"
-)
+@click.option("--out", type=FILE, help="The folder.  [default: in runs/, named after the sweep]")
 @click.option("--json", "as_json", is_flag=True, help="Print the means and exponents as one JSON object.")
 def command(
     vary: tuple[str, ...],

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from tipoff_broker.folder import expanded
+from tipoff.commands._files import FOLDER
 from tipoff_broker.topics import DEFAULT_POOL
 
 
@@ -14,7 +14,7 @@ from tipoff_broker.topics import DEFAULT_POOL
 @click.option("--name", help="Unique in the pool.  [default: the host's name and the process id]")
 @click.option(
     "--home",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     help="For the peers' journal. With the same name and home, a restarted worker takes up its peers again.",
 )
 @click.option(
@@ -30,4 +30,4 @@ def command(broker: str, pool: str, name: str | None, home: Path | None, wait: f
     """Host peers for a harness elsewhere. Everything travels through the broker."""
     from tipoff_peer.live.standby import stand_by
 
-    stand_by(broker, pool, name, home and expanded(home), wait_seconds=wait, once=once)
+    stand_by(broker, pool, name, home, wait_seconds=wait, once=once)

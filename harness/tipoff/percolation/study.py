@@ -13,6 +13,7 @@ import numpy as np
 from pydantic import Field, ValidationError, model_validator
 
 from tipoff import run_folder
+from tipoff.arguments import checked
 from tipoff.loading import describe
 from tipoff.percolation import design, expansion, power_law
 from tipoff.percolation.exact import Degrees
@@ -24,6 +25,7 @@ from tipoff.report import Page, write_csv
 from tipoff.section import Section
 from tipoff.world import Graph
 from tipoff_broker.errors import InputError
+from tipoff_broker.folder import writing_to
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -76,10 +78,11 @@ class Resilience:
         """Write the page, its figures and the numbers, and return where. Nothing is overwritten."""
         path = run_folder.claim(folder, "resilience-")
         self.summary["folder"] = str(path)
-        (path / "resilience.json").write_text(json.dumps(self.summary, indent=1), encoding="utf-8")
-        counts = self.degree_counts
-        write_csv(path / "data/degrees.csv", {"degree": range(len(counts)), "users": counts})
-        self.page().save(path)
+        with writing_to(path):
+            (path / "resilience.json").write_text(json.dumps(self.summary, indent=1), encoding="utf-8")
+            counts = self.degree_counts
+            write_csv(path / "data/degrees.csv", {"degree": range(len(counts)), "users": counts})
+            self.page().save(path)
         return path
 
     def __repr__(self) -> str:
@@ -90,6 +93,7 @@ class Resilience:
         return self.page()._repr_html_()
 
 
+@checked
 def resilience(
     graph: Any = None,
     *,

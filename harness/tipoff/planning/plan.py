@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from tipoff.arguments import checked
 from tipoff.loading import ScenarioSource, load_scenario, own_data
 from tipoff.planner_section import MECHANISMS
 from tipoff.planning import findings
@@ -17,6 +18,7 @@ from tipoff.planning.page import plan_page
 from tipoff.planning.setting import Setting
 from tipoff.run_folder import claim, write_scenario
 from tipoff.world import build_world
+from tipoff_broker.folder import writing_to
 from tipoff_planner import Audit
 from tipoff_planner.schedule import TooLarge
 
@@ -80,10 +82,11 @@ class Plan:
         page = plan_page(self)
         folder = claim(out, "plan-")
         scenario = self.setting.world.scenario.model_dump(mode="json", exclude_none=True)
-        write_scenario(folder, scenario)
-        (folder / "plan.json").write_text(json.dumps(self.summary, indent=1), encoding="utf-8")
-        np.save(folder / "data/regrets.npy", self.audit.regrets)
-        return page.save(folder)
+        with writing_to(folder):
+            write_scenario(folder, scenario)
+            (folder / "plan.json").write_text(json.dumps(self.summary, indent=1), encoding="utf-8")
+            np.save(folder / "data/regrets.npy", self.audit.regrets)
+            return page.save(folder)
 
     def __repr__(self) -> str:
         return f"<Plan {' '.join(f'{key}={value}' for key, value in _figures(self.audit).items())}>"
@@ -98,6 +101,7 @@ def _figures(audit: Audit) -> dict[str, Any]:
     return {key: getattr(audit, key) for key in keys} | hubs
 
 
+@checked
 def plan(scenario: ScenarioSource, *, overrides: Mapping[str, Any] | None = None, graph: Any = None) -> Plan:
     """Audit the scenario's `[planner]`. `graph` stands in for its network, as in `run`."""
     handed, in_memory = own_data(graph)

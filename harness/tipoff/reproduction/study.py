@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tipoff import run_folder
+from tipoff.arguments import checked
 from tipoff.report import Page, write_csv
 from tipoff.report.markup import tag
 from tipoff.report.page import Tone
@@ -18,6 +19,7 @@ from tipoff.reproduction import bounds, costs, incentives, networks, spreading
 from tipoff.reproduction.claim import FAILS, HOLDS, HOLDS_WHEN, Effort, Finding
 from tipoff.sweeping.tables import columns
 from tipoff_broker.errors import InputError
+from tipoff_broker.folder import writing_to
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -90,9 +92,10 @@ class Reproduction:
     def save(self, folder: str | PathLike[str] | None = None) -> Path:
         """Write the page, its figures and the claims, and return where. Nothing is overwritten."""
         self.folder = run_folder.claim(folder, "reproduce-")
-        (self.folder / "claims.json").write_text(json.dumps(self.summary, indent=1), encoding="utf-8")
-        write_csv(self.folder / "data/claims.csv", columns(self.summary["claims"]))
-        self.page().save(self.folder)
+        with writing_to(self.folder):
+            (self.folder / "claims.json").write_text(json.dumps(self.summary, indent=1), encoding="utf-8")
+            write_csv(self.folder / "data/claims.csv", columns(self.summary["claims"]))
+            self.page().save(self.folder)
         return self.folder
 
     def __repr__(self) -> str:
@@ -102,6 +105,7 @@ class Reproduction:
         return self.page()._repr_html_()
 
 
+@checked
 def reproduce(
     paper: str | None = None,
     *,

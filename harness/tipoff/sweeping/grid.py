@@ -31,7 +31,7 @@ class Grid:
         values = {key: _values(key, given) for key, given in vary.items()}
         bundles = {key: [key] for key in values}
         for keys in together:
-            if isinstance(keys, str) or not set(keys) <= values.keys():
+            if isinstance(keys, str) or not isinstance(keys, Iterable) or not set(keys) <= values.keys():
                 raise InputError(f"together: {keys!r} is not a list of keys that are varied")
             joined = [key for key in values if any(key in bundles[other] for other in keys)]
             bundles |= dict.fromkeys(joined, joined)

@@ -9,6 +9,7 @@ from typing import Any
 
 from tipoff.sweeping.task import FINISHED, Row, Run
 from tipoff_broker.errors import InputError
+from tipoff_broker.folder import writing_to
 
 FORMAT = 1
 FILE = "data/sweep.sqlite"
@@ -68,11 +69,9 @@ class Journal:
 @contextmanager
 def opened(folder: Path | None) -> Iterator[Journal]:
     """With no folder, a journal that is not kept."""
-    try:
-        if folder:
+    if folder:
+        with writing_to(folder):
             (folder / FILE).parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot write to {folder}: {error.strerror}") from None
     try:
         with closing(sqlite3.connect(folder / FILE if folder else ":memory:", timeout=0.5)) as database:
             yield Journal(database, folder)

@@ -8,6 +8,9 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pydantic import SkipValidation
+
+from tipoff.arguments import checked
 from tipoff.loading import ScenarioSource, own_data
 from tipoff.places import check_place
 from tipoff.repeats import repeat_seed
@@ -21,7 +24,7 @@ from tipoff.sweeping.page import sweep_page
 from tipoff.sweeping.tables import Record, Tables, columns
 from tipoff.sweeping.task import Row, Run, Task
 from tipoff_broker.errors import InputError
-from tipoff_broker.folder import expanded
+from tipoff_broker.folder import expanded, writing_to
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -83,11 +86,12 @@ class Sweep:
         return self.page()._repr_html_()
 
 
+@checked
 def sweep(
     scenario: ScenarioSource = None,
-    vary: Mapping[str, Iterable[Any]] | None = None,
+    vary: Mapping[str, SkipValidation[Iterable[Any]]] | None = None,
     *,
-    together: Iterable[Sequence[str]] = (),
+    together: Iterable[SkipValidation[Sequence[str]]] = (),
     repeats: int = 5,
     overrides: Mapping[str, Any] | None = None,
     on: str = "sim",
@@ -149,12 +153,14 @@ def sweep(
         finally:
             result = Sweep(Tables(heading, kept.rows), folder)
             if folder and kept.rows:
-                result._write(folder)
+                with writing_to(folder):
+                    result._write(folder)
     if all(row.get("bad_input") for row in kept.rows.values()):
         raise InputError(kept.rows[every[0]]["notes"])
     return result
 
 
+@checked
 def load_sweep(folder: str | PathLike[str]) -> Sweep:
     """Open a stored sweep, finished or not."""
     folder = expanded(folder)
