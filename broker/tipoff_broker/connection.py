@@ -14,6 +14,8 @@ from tipoff_broker.errors import InputError
 
 _FIRST_RETRY_SECONDS = 0.05
 _FILTERS_PER_SUBSCRIBE = 500
+_PING_CHECK_SECONDS = 10
+"""A ping is due after 60 s of silence, and a broker waits for it until 90 s."""
 _NO_NAGLE = [(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)]
 _QUIET = logging.Logger("mqtt", logging.CRITICAL)
 
@@ -191,6 +193,12 @@ def _mend(client: aiomqtt.Client) -> None:
         if client._disconnected.done() and not client._disconnected.cancelled():
             client._disconnected.exception()  # Or asyncio may log it as never retrieved.
 
+    async def keep_alive() -> None:
+        # aiomqtt looks every second, so a run's cost would grow with its peers times its length.
+        while not paho.loop_misc():  # noqa: ASYNC110
+            await asyncio.sleep(_PING_CHECK_SECONDS)
+
+    client._misc_loop = keep_alive  # type: ignore[method-assign]
     paho.on_socket_register_write = lambda _client, _data, sock: loop.call_soon_threadsafe(write, sock)
     paho.on_disconnect, paho.loop_read = lose, read
     paho.on_publish = None  # Calling it doubles the cost of a publish, and only `deliver` needs it.
