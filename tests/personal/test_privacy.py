@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.personal.cast import Person, befriend, links, sync, until
+from tests.personal.cast import Person, befriend, links, sync, tipoff, until
 from tipoff_peer.personal import intake, mailbox, wire
 from tipoff_peer.personal.keys import Card
 
@@ -178,6 +178,23 @@ def test_only_the_owner_can_read_the_home(alone):
         assert {path.stat().st_mode & 0o077 for path in paths} == {0}
         assert len(paths) == 5
     assert "hunter2" not in alone("status", "--json")
+
+
+@pytest.mark.parametrize("opened", [0, 1], ids=["no room to build it", "no room to open it"])
+def test_an_init_that_fails_can_be_tried_again(tmp_path, monkeypatch, opened):
+    room = [sqlite3.connect] * opened
+
+    def connect(*arguments, **options):
+        if not room:
+            raise sqlite3.OperationalError("database or disk is full")
+        return room.pop()(*arguments, **options)
+
+    init = ["peer", "--home", tmp_path, "init", "ann", "--broker", "localhost"]
+    with monkeypatch.context() as patch:
+        patch.setattr(sqlite3, "connect", connect)
+        assert "disk is full" in tipoff(*init, code=2)
+    assert [path.name for path in tmp_path.iterdir()] == ["format"]
+    assert "Created ann" in tipoff(*init)
 
 
 def test_a_newer_home_is_refused_untouched(alone):

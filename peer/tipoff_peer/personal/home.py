@@ -36,14 +36,18 @@ class Home:
 
         claim(folder, FORMAT)
         # Built aside and linked into place, so that a crash leaves a whole peer or none.
-        with tempfile.NamedTemporaryFile(dir=folder) as draft:
-            with closing(sqlite3.connect(draft.name)) as db:
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+            draft = Path(scratch, _FILE)
+            draft.touch(0o600)
+            with closing(sqlite3.connect(draft)) as db:
                 db.executescript("BEGIN;" + Path(__file__).with_name("schema.sql").read_text())
                 db.executemany("INSERT INTO settings VALUES (?, ?)", settings.items())
                 db.commit()
                 db.execute("PRAGMA journal_mode = WAL")
+            # Opening takes room too. A disk that lacks it must fail here, while there is still no peer.
+            cls(draft.parent).close()
             try:
-                os.link(draft.name, folder / _FILE)
+                os.link(draft, folder / _FILE)
             except FileExistsError:
                 raise InputError(f"there is already a peer in {folder}") from None
         return cls(folder)
