@@ -4,6 +4,7 @@ A list's post can overtake the owner's word that its sender is a member. So ever
 takes effect when its sender has the standing for it.
 """
 
+import json
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -68,8 +69,9 @@ class Intake:
                 break
         if due and due[0]["ref"] == _PARTING and not all_heard():
             return False
+        rows = json.dumps([row["rowid"] for row in due])
+        self.home.run("DELETE FROM held WHERE rowid IN (SELECT value FROM json_each(?))", rows)
         for row in due:
-            self.home.run("DELETE FROM held WHERE rowid = ?", row["rowid"])
             try:
                 self._apply(row["contact"], row["seq"], wire.LETTER.validate_json(row["body"]))
             except InputError:

@@ -16,7 +16,7 @@ FRIENDS = 0
 
 def take(home: Home, link: Link, source: int, list_id: int = FRIENDS) -> bool:
     """Record a tip, or a feed's entry. False if this source had already sent it."""
-    item = _item(home, link)
+    item, new = _item(home, link, str(source))
     unread = item["liked"] is None
     tip = (
         item["id"],
@@ -31,7 +31,7 @@ def take(home: Home, link: Link, source: int, list_id: int = FRIENDS) -> bool:
     )
     if not home.run("INSERT OR IGNORE INTO tips VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", *tip).rowcount:
         return False
-    if unread:  # Nobody earns credit by sending back what the user has already liked.
+    if unread and not new:  # Nobody earns credit by sending back what the user has already liked.
         _describe(home, item["id"])
     return True
 
@@ -39,7 +39,7 @@ def take(home: Home, link: Link, source: int, list_id: int = FRIENDS) -> bool:
 def share(home: Home, link: Link, on_list: Row | None = None) -> str:
     """Tell the user's friends, or else one list. Returns what to tell the user."""
     with home.transaction():
-        item = _item(home, link)
+        item, _ = _item(home, link)
         if item["liked"]:  # Otherwise they are a friend's words, which the user may never have seen.
             link = link._replace(
                 title=link.title or item["title"], tags=link.tags or tuple(item["tags"].split())
@@ -84,13 +84,13 @@ def forget_unread(home: Home, source: int) -> None:
             home.run("DELETE FROM items WHERE id = ?", item)
 
 
-def _item(home: Home, link: Link) -> Row:
+def _item(home: Home, link: Link, sources: str = "") -> tuple[Row, bool]:
+    """The link's item, and whether it is new. A new one is described by the link and `sources`."""
     same = identity(link.url)
-    item: Row = home.row("SELECT * FROM items WHERE identity = ?", same) or home.row(
-        "INSERT INTO items (identity, url, title, tags) VALUES (?, ?, ?, ?) RETURNING *",
-        *(same, link.url, link.title, " ".join(link.tags)),
-    )
-    return item
+    if known := home.row("SELECT * FROM items WHERE identity = ?", same):
+        return known, False
+    sql = "INSERT INTO items (identity, url, title, tags, sources) VALUES (?, ?, ?, ?, ?) RETURNING *"
+    return home.row(sql, same, link.url, link.title, " ".join(link.tags), sources), True
 
 
 def _describe(home: Home, item: int) -> None:
