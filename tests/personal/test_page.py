@@ -86,7 +86,13 @@ def test_offers_and_lists_through_the_page(people, visit):
         tab.get_by_role("button", name="Show more").click()
         expect(tab.locator("#items li")).to_have_count(60)
         assert tab.locator("#items li").first.bounding_box()["height"] < 300
+        tab.keyboard.press("j")
+        tab.set_viewport_size({"width": 360, "height": 400})
+        tab.locator("#items li").last.scroll_into_view_if_needed()
         tab.get_by_role("link", name="Friends").click()
+        expect(tab.locator("#offers li").first).to_be_in_viewport(ratio=1)
+        expect(tab.locator("#offers li").last).to_contain_text("invites you to this list, with ann")
+        expect(tab.locator("#items li").first).to_have_class("chosen")
         for left in ("1", ""):
             tab.get_by_role("button", name="Accept").first.click()
             expect(tab.locator("#waiting")).to_have_text(left)

@@ -112,15 +112,15 @@ function placed(ranked) {
 function drawFriends({ friends, introductions, lists, feeds, card }) {
   const offers = [
     ...introductions.map(({ name, by }) => [name, `${by} suggests that you two swap tips`, "accept", "decline", { name }]),
-    ...lists.filter((list) => !list.joined).map(({ name, owner }) =>
-      [name, `${owner} invites you to this list`, "join", "leave", { list: name }]),
+    ...lists.filter((list) => !list.joined).map(({ name, owner, members }) =>
+      [name, `${owner} invites you to this list, with ${members.join(", ")}`, "join", "leave", { list: name }]),
   ];
   $("waiting").textContent = offers.length || "";
   fill($("offers"), offers, ([name, text, yes, no, request]) => row([heading(name), line(text)],
     button("Accept", { action: yes, ...request }, { className: "main" }), button("Decline", { action: no, ...request })));
   fill($("people"), friends, ({ name, heard, liked, tried, unacknowledged }) => {
     const record = tried ? `You liked ${liked} of the last ${tried}` : "No verdicts on their tips yet";
-    const owed = unacknowledged ? ` · ${unacknowledged} not yet picked up` : "";
+    const owed = unacknowledged ? ` · ${unacknowledged} from you not yet picked up` : "";
     return row([heading(name), line((heard ? record : "Not heard from yet. Have they added your card?") + owed)],
       button("Remove", { action: "remove", name }, { question: `Remove ${name}, and their unread tips?` }));
   });
@@ -129,8 +129,8 @@ function drawFriends({ friends, introductions, lists, feeds, card }) {
     const about = line(owner ? `${owner}'s list, with ${members.join(", ")}` : "Your list");
     const drops = owner ? [] : members.map((name) =>
       button(`${name} ×`, { action: "drop", list, name }, { className: "small", question: `Drop ${name} from ${list}?` }));
-    const verb = owner ? "Leave" : "Close";
-    return row([heading(list), about, ...drops], button(verb, { action: "leave", list }, { question: `${verb} ${list}?` }));
+    const [label, question] = owner ? ["Leave", `Leave ${list}?`] : ["Close list", `Close ${list} for all its members?`];
+    return row([heading(list), about, ...drops], button(label, { action: "leave", list }, { question }));
   });
   fill($("feeds"), feeds, ({ url, title, trouble }) => row(
     [heading(title || url), title && line(url), trouble && line(`Cannot read it: ${trouble}`, "bad")],
@@ -139,7 +139,7 @@ function drawFriends({ friends, introductions, lists, feeds, card }) {
   const option = (name) => new Option(name, name);
   const own = joined.filter((list) => !list.owner).map((list) => list.name);
   for (const select of document.querySelectorAll("select.friend")) {
-    fill(select, ["", ...friends.map(({ name }) => name)], (name) => new Option(name || "Choose a friend", name));
+    fill(select, ["", ...friends.map(({ name }) => name)], (name) => new Option(name || "Which friend?", name));
   }
   fill($("own-lists"), own, option);
   // A list that has gone stays chosen, and is refused. Otherwise its post would go to all friends.
@@ -174,6 +174,9 @@ async function look() {
 function show() {
   for (const section of document.querySelectorAll("section")) section.hidden = section.dataset.view !== view();
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${view()}`;
+  // The views share one scroll position, and the keys must not act on an item that is out of sight.
+  scrollTo(0, 0);
+  choose(items[0]?.id);
   keyedAt = -Infinity;
   look();
 }
