@@ -60,7 +60,7 @@ def test_every_member_hears_a_post_and_nobody_forwards_it(papers, people):
     sync(bo, ann, cy)
     [item] = cy.inbox()
     assert (item["url"], item["from"], item["lists"], len(ann.inbox())) == (URL, ["bo"], ["papers"], 2)
-    assert "nobody" in cy("like", item["id"])
+    assert "share it to tell your friends" in cy("like", item["id"])
     sync(cy, outsider)
     assert outsider.inbox() == []
     assert "only the owner" in bo("list", "drop", "papers", "cy", code=2)

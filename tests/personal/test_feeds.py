@@ -95,4 +95,4 @@ def test_a_feed_that_never_ends_is_cut_off(people, site, monkeypatch):
     [ann] = people("ann")
     ann("feed", "add", f"{site.url}/drip")
     sync(ann)
-    assert "took more than" in ann("status")
+    assert "cannot read it: it took more than" in ann("status")

@@ -147,8 +147,10 @@ def test_noisy_friends_sink_and_the_inbox_says_why(people):
 def test_the_commands_say_what_a_new_user_needs_to_know(people):
     ann, bo, cy = people("ann bo cy")
     assert ann("likes") == "Nothing found.\n"
+    assert "No friends yet" in ann("status")
     assert "nobody to tell yet" in ann("share", "10.1038/30918", "--tag", "ml, nlp", "--note", "Read it")
     assert "#ml #nlp\n       you: Read it" in ann("likes")
+    assert [len(ann.json("likes", word)["items"]) for word in ("#ml", "#NLP", "nlp", "#read")] == [1, 1, 1, 0]
     ann.share_all(links(2))
     assert ["and more" in ann("likes", "--limit", limit) for limit in (2, 3)] == [True, False]
     befriend(ann, bo, cy)

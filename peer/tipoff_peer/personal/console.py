@@ -45,8 +45,12 @@ def sync_lines(result: dict[str, Any]) -> Iterator[str]:
 
 def overview_lines(overview: dict[str, Any]) -> Iterator[str]:
     yield "{name}, through {broker}".format(**overview)
+    if not overview["friends"]:
+        yield "No friends yet. Swap cards with someone: `tipoff peer card` and `tipoff peer add`."
     for friend in overview["friends"]:
-        record = "you liked {liked} of the last {tried}" if friend["tried"] else "no verdicts yet"
+        record = (
+            "you liked {liked} of the last {tried}" if friend["tried"] else "no verdicts on their tips yet"
+        )
         state = (
             record.format(**friend) if friend["heard"] else "not heard from yet; have they added your card?"
         )
@@ -58,7 +62,10 @@ def overview_lines(overview: dict[str, Any]) -> Iterator[str]:
         hint = "" if each["joined"] else "; you are invited: `list join` or `list leave`"
         yield f"list    {each['name']}: {state}, with {', '.join(each['members']) or 'nobody yet'}{hint}"
     for feed in overview["feeds"]:
-        yield f"feed    {feed['url']}: {feed['trouble'] or feed['title'] or 'not fetched yet'}"
+        state = (
+            f"cannot read it: {feed['trouble']}" if feed["trouble"] else feed["title"] or "not fetched yet"
+        )
+        yield f"feed    {feed['url']}: {state}"
     yield from _traffic_lines(overview)
 
 

@@ -68,6 +68,8 @@ def judge(home: Home, item_id: str, *, liked: bool, note: str = "") -> str:
         for list_id in {tip["list"] for tip in tips}:
             on_list = home.row("SELECT * FROM lists WHERE id = ?", list_id)
             people += _pass_on(home, item["id"], link, on_list, found=found and not on_list, liked=liked)
+        if liked and tips and all(tip["list"] != FRIENDS for tip in tips):
+            return "Liked. It came from a list, so it goes to nobody; share it to tell your friends."
         if liked:
             return f"Liked. {_goes_to(people)}"
         if item["liked"]:

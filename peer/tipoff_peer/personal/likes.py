@@ -26,7 +26,8 @@ def likes(home: Home, search: str = "", limit: int | None = None) -> list[dict[s
     """The latest first. Each word of `search` must occur in the title, link, tags or own note."""
     words = search.casefold().split()
     with home.transaction(writing=False):
-        sql = "SELECT id, note, judged, title || ' ' || url || ' ' || tags || ' ' || note FROM items"
+        tags = "replace(' ' || tags, ' ', ' #')"  # As the terminal shows them.
+        sql = f"SELECT id, note, judged, title || ' ' || url || {tags} || ' ' || note FROM items"
         # With the condition on `judged`, the index skips the unread items.
         rows = home.run(f"{sql} WHERE judged IS NOT NULL AND liked ORDER BY judged DESC")
         found = list(islice((row for row in rows if all(map(row[3].casefold().__contains__, words))), limit))
