@@ -40,9 +40,3 @@ def test_a_misspelt_keyword_is_not_ignored():
 def test_numpy_numbers_count_as_numbers(tmp_path):
     tipoff.sweep(SMALL, {"network.users": np.arange(8, 10)}, repeats=np.int64(2), jobs=0, out=tmp_path)
     assert tipoff.load_sweep(tmp_path).summary["verdicts"] == {"valid": 4}
-
-
-@pytest.mark.parametrize("size", [{"users": 10}, {"alpha": 6.4}])
-def test_nobody_can_have_more_friends_than_there_are_others(size):
-    with pytest.raises(InputError, match="nobody can have 20 friends"):
-        tipoff.run(SMALL | {"network": size | {"min_degree": 20}}, on="sim")

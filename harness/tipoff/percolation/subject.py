@@ -9,6 +9,7 @@ from tipoff.arrays import Ints
 from tipoff.footprint import require
 from tipoff.percolation import power_law
 from tipoff.world import Graph, Ids, scale_free
+from tipoff_broker.errors import InputError
 
 _BYTES_PER_USER, _BYTES_PER_LINK_END = 110, 60
 
@@ -26,7 +27,8 @@ class Subject:
 
     @classmethod
     def generated(cls, beta: float, users: int, min_degree: int) -> Self:
-        scale_free.check_min_degree(users, min_degree)
+        if min_degree >= users:
+            raise InputError(f"among {users:,} users nobody can have {min_degree:,} friends")
         _refuse_if_too_large(users, users * min_degree)
         counts = scale_free.counts_for(users, beta, min_degree)
         _refuse_if_too_large(users, int(counts @ np.arange(len(counts))))

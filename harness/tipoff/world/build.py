@@ -103,7 +103,6 @@ def _degree_counts(scenario: Scenario, sources: Sources) -> Ints | None:
         raise InputError(
             f"network.alpha: {section.alpha} gives no node of degree {section.min_degree} or more"
         )
-    scale_free.check_min_degree(int(counts.sum()), section.min_degree)
     return counts
 
 

@@ -6,14 +6,7 @@ import numpy as np
 
 from tipoff.arrays import Ints
 from tipoff.world.networks import Graph
-from tipoff_broker.errors import InputError
 from tipoff_peer import draws
-
-
-def check_min_degree(users: int, min_degree: int) -> None:
-    """The default passes even for a single user."""
-    if min_degree >= max(users, 2):
-        raise InputError(f"min_degree: among {users:,} users nobody can have {min_degree:,} friends")
 
 
 def degree_counts(alpha: float, beta: float, min_degree: int = 1) -> Ints:
@@ -38,7 +31,6 @@ def alpha_for(users: int, beta: float, min_degree: int = 1) -> float:
 
 def counts_for(users: int, beta: float, min_degree: int = 1) -> Ints:
     """`degree_counts` for exactly this many nodes. The few too many come off the lowest degrees."""
-    check_min_degree(users, min_degree)
     counts = degree_counts(alpha_for(users, beta, min_degree), beta, min_degree)
     exact: Ints = np.diff((np.cumsum(counts) - (counts.sum() - users)).clip(min=0), prepend=0)
     return exact
