@@ -53,9 +53,13 @@ async def serving(
     async def add_headers(_: web.Request, response: web.StreamResponse) -> None:
         response.headers.update({**_HEADERS, **(headers or {})})
 
+    async def add_slash(_: web.Request) -> web.StreamResponse:
+        raise web.HTTPFound(f"/{secret}/")
+
     app = web.Application(middlewares=[_guard(port, secret, command)], client_max_size=body_bytes)
     app.on_response_prepare.append(add_headers)
     app.add_routes(web.route(route.method, "/{secret}" + route.path, route.handler) for route in routes)
+    app.router.add_get("/{secret}", add_slash)
     runner = web.AppRunner(app, access_log=None, logger=_LOG, shutdown_timeout=closing_seconds)
     with listener:
         await runner.setup()

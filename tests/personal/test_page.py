@@ -122,6 +122,7 @@ def test_only_the_page_itself_can_read_or_act(people):
         rebound = f"example.org:{urlsplit(url).port}"
         refused = [
             ask("/"),
+            ask("/wrong"),
             ask("/wrong/state"),
             ask("/%C3%A9/state"),
             ask("/wrong/act", share, Origin=own),
@@ -136,6 +137,7 @@ def test_only_the_page_itself_can_read_or_act(people):
         assert ask(f"{secret}../schema.sql").status in (403, 404)
         assert ask(f"{secret}state?limit=-1").status == ask(f"{secret}act", "[", Origin=own).status == 400
         assert ask(f"{secret}act", " " * 100_000, Origin=own).status == 413
+        assert ask(secret.removesuffix("/")).headers["Location"] == secret
         assert "frame-ancestors 'none'" in ask(secret).headers["Content-Security-Policy"]
         assert ask(f"{secret}act", share, Origin=own).status == 200
         assert len(ann.json("likes")["items"]) == 1
