@@ -151,6 +151,17 @@ def test_odd_graphs(graph, giant, pick):
     assert "Critical failure rate" in result._repr_html_()
 
 
+@pytest.mark.parametrize("graph", [nx.karate_club_graph(), nx.complete_graph(20)], ids=["karate", "complete"])
+def test_a_small_or_dense_graph_falls_apart_near_its_exact_rate(graph):
+    critical = tipoff.resilience(graph).summary["critical"]
+    assert critical["simulated"] == approx(critical["exact"], abs=0.04)
+
+
+def test_a_target_that_is_met_needs_no_forwarding():
+    design = tipoff.resilience(nx.star_graph(5), group=0.2).summary["design"]
+    assert (design["reach"]["simulated"], design["forward_disliked"]["simulated"]) == (1, 0)
+
+
 def test_each_remedy_just_reaches_the_target():
     def reach(**changed):
         found = tipoff.resilience(

@@ -44,6 +44,7 @@ def advise(subject: Subject, at_random: Trials, group: float, target: float) -> 
         min_degree = least(choices, lambda degree: rebuilt(own_beta, degree).after(1 - group).giant)
     # A simulated curve is not quite monotone, so take the chance from which on it stays high enough.
     floor = np.minimum.accumulate([simulated(chance) for chance in reversed(_CHANCES)])[::-1]
+    floor = np.maximum(floor, simulated(0))  # Unless it is high enough as it is.
     return {
         "group": group,
         "target": target,

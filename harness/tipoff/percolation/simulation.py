@@ -51,8 +51,10 @@ class Trials:
         """The first rate at which two connected users are likelier outside the largest component than in it.
 
         The usual mark, the peak of the mean component size, comes much too early on a scale-free graph.
+        In a small or dense graph the largest may keep its lead until it is, on average, not even a pair.
         """
-        return 1 - int(np.flatnonzero(self._lead < 0).max(initial=0)) / len(self._subject.users)
+        apart = (self._lead < 0) | (self._giant < 2 * len(self.shares["giant"]))
+        return 1 - int(np.flatnonzero(apart).max()) / len(self._subject.users)
 
     def reach(self) -> Floats:
         """The mean share of the survivors in the largest component, for 1, 2, 3… survivors."""
