@@ -45,7 +45,7 @@ def alive(process):
         return False
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupted_run_keeps_its_records(long_run, tmp_path, number):
     harness, family = long_run
     refused = needs.cli("fault", "kill", "nobody", cwd=tmp_path)

@@ -76,6 +76,8 @@ def command(
 
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, stop)
+        if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # As it is under nohup.
+            signal.signal(signal.SIGHUP, lambda *_: running.stop())  # A terminal that closes may send two.
         result = running.wait()
     if as_json:
         click.echo(json.dumps(result.summary))
