@@ -1,9 +1,10 @@
-"""The public functions refuse an argument of the wrong type by name, before any work is done."""
+"""What callers hand to the public functions: checked before any work is done, and made plain."""
 
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache, wraps
+from numbers import Number
 from typing import Any, ParamSpec, TypeVar, get_args, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
@@ -15,8 +16,19 @@ _R = TypeVar("_R")
 _adapter = cache(TypeAdapter[Any])
 
 
+def plain(value: Any) -> Any:
+    """A copy as a scenario file would hold it: a loop over `np.arange` may fill in a scenario."""
+    if isinstance(value, Mapping):
+        return {key: plain(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple | Iterator):
+        return [plain(inner) for inner in value]
+    if isinstance(value, type):
+        return f"{value.__module__}:{value.__qualname__}"
+    return value.tolist() if type(value).__module__ == "numpy" else value
+
+
 def checked(function: Callable[_P, _R]) -> Callable[_P, _R]:
-    """Also makes numpy's numbers Python's. `**options` must unpack a TypedDict."""
+    """Refuse, by name, an argument that does not fit its annotation. `**options` must unpack a TypedDict."""
     signature = inspect.signature(function)
 
     @wraps(function)
@@ -35,8 +47,9 @@ def _fitted(annotated: Any, given: dict[str, Any]) -> dict[str, Any]:
         raise TypeError(f"unexpected keyword argument {min(stray)!r}")
     fitted = {}
     for name, value in given.items():
+        exact = plain(value) if isinstance(value, Number) else value  # pydantic would round numpy's integers.
         try:
-            fitted[name] = _adapter(hints[name]).validate_python(value)
+            fitted[name] = _adapter(hints[name]).validate_python(exact)
         except ValidationError:
             wanted = re.sub(r"(\w+\.)+|<class '|'>", "", str(get_type_hints(annotated)[name]))
             raise InputError(f"{name}: expected {wanted}, not {value!r:.60}") from None

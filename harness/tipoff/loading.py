@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import InstanceOf, ValidationError
 from pydantic_core import ErrorDetails
 
+from tipoff.arguments import plain
 from tipoff.planner_section import PRIORS
 from tipoff.scenario import KINDS, ProtocolSection, Scenario, kind_of
 from tipoff.section import suggest
@@ -33,11 +34,11 @@ def load_scenario(source: ScenarioSource = None, overrides: Mapping[str, Any] | 
         if not overrides:
             return source
         source = source.model_dump(mode="json", exclude_unset=True)
-    overrides = _plain(overrides or {})
+    overrides = plain(overrides or {})
     if source is None and (overrides.get("tastes.kind") == "file" or "tastes.path" in overrides):
         source = {"workload": {"kind": "stream"}}  # The built-in network would not fit the file's users.
     if isinstance(source, Mapping):
-        tables, folder, origin = _plain(source), Path(), ""
+        tables, folder, origin = plain(source), Path(), ""
     else:
         path = expanded(source) if source is not None else DEMO
         tables, folder, origin = _read(path), path.parent, f"{path}: "
@@ -123,15 +124,6 @@ def _problem(details: ErrorDetails) -> str:
     else:
         text = f"{details['msg'][0].lower()}{details['msg'][1:]}, not {details['input']!r:.60}"
     return f"{'.'.join(place)}: {text}" if place else text
-
-
-def _plain(value: Any) -> Any:
-    """A copy, with numpy's numbers as Python's: a loop over `np.arange` may fill in a scenario."""
-    if isinstance(value, Mapping):
-        return {key: _plain(inner) for key, inner in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(inner) for inner in value]
-    return value.tolist() if type(value).__module__ == "numpy" else value
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 from pydantic import ValidationError
 
 from tipoff import engines, run_folder
-from tipoff.arguments import checked
+from tipoff.arguments import checked, plain
 from tipoff.loading import ScenarioSource, describe, load_scenario, own_data
 from tipoff.outcome import Outcome
 from tipoff.places import check_place, hosts_for
@@ -106,8 +106,10 @@ class Running:
 
     def inject(self, kind: str, **keys: Any) -> None:
         """Add a fault to a live cluster at its next tick. The keys are those of a `[[faults]]` table."""
+        if "at_tick" in keys:
+            raise InputError("at_tick: an injected fault strikes at the next tick; schedule it in `faults`")
         try:
-            fault = Fault.model_validate({"kind": kind, **keys})
+            fault = Fault.model_validate({"kind": kind, **plain(keys)})
         except ValidationError as error:
             raise InputError(describe(error)) from None
         self._live.wait()

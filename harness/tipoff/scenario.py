@@ -6,15 +6,15 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from tipoff.planner_section import PlannerSection
-from tipoff.section import File, Id, Number, Section, Share, refuse_unknown_keys, suggest
+from tipoff.section import WHOLE, File, Id, Number, Section, Share, refuse_unknown_keys, suggest
 from tipoff_broker.topics import DEFAULT_POOL
 from tipoff_peer import protocols
 from tipoff_peer.options import options_of
 
 MAX_TICKS = 10_000_000
 
-Count = Annotated[int, Field(ge=1, le=2**31 - 2, strict=True)]
-Ticks = Annotated[int, Field(ge=1, le=MAX_TICKS, strict=True)]
+Count = Annotated[int, Field(ge=1, le=2**31 - 2, strict=True), WHOLE]
+Ticks = Annotated[int, Field(ge=1, le=MAX_TICKS, strict=True), WHOLE]
 Columns = dict[str, str | int] | None
 
 
@@ -63,7 +63,7 @@ class GroupTastes(_Grouped):
     kind: Literal["groups"] = "groups"
     items: Count = 2000
     group_items: Count = 4
-    personal_items: Annotated[int, Field(ge=0, le=2000, strict=True)] = 8
+    personal_items: Annotated[int, Field(ge=0, le=2000, strict=True), WHOLE] = 8
 
 
 class TopicTastes(_Grouped):
@@ -96,8 +96,6 @@ class ProtocolSection(Section):
         if not isinstance(given, dict):
             return given
         kind = given.get("kind", cls.DEFAULT)
-        if isinstance(kind, type):
-            kind = f"{kind.__module__}:{kind.__qualname__}"
         if not isinstance(kind, str):
             return given
         if kind not in protocols.BUILT_IN and ":" not in kind:
@@ -170,7 +168,7 @@ FAULT_KINDS = list(_FAULT_KEYS)
 
 class Fault(Section):
     kind: str
-    at_tick: Annotated[int, Field(ge=0, le=MAX_TICKS, strict=True)] = 0
+    at_tick: Annotated[int, Field(ge=0, le=MAX_TICKS, strict=True), WHOLE] = 0
     users: list[Id] | None = None
     fraction: Share | None = None
     pick: Literal["random", "hubs"] | None = None

@@ -57,5 +57,10 @@ Number = Annotated[float, Field(strict=True)]
 """Without `strict`, true would pass for 1."""
 Share = Annotated[Number, Field(ge=0, le=1)]
 
+WHOLE = BeforeValidator(
+    lambda given: int(given) if isinstance(given, float) and given.is_integer() else given
+)
+"""Lets 1e6 pass for a strict integer."""
+
 Id = Annotated[str, BeforeValidator(lambda given: str(given) if type(given) is int else given)]
 """A user's id. `7` and `"7"` are one user."""

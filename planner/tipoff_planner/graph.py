@@ -39,6 +39,8 @@ class Graph:
     @classmethod
     def of(cls, friends: Any, agents: Iterable[object] = ()) -> "Graph":
         """From pairs of ids or a networkx graph. `agents` adds those who have no friends."""
+        if not isinstance(agents, Iterable):
+            raise InputError(f"agents is a list of ids, such as range(100), not {agents!r:.60}")
         if hasattr(friends, "edges"):
             agents, friends = [*agents, *friends.nodes], friends.edges()
         numbers = {name: number for number, name in enumerate(dict.fromkeys(map(str, agents)))}

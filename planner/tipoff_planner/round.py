@@ -1,6 +1,7 @@
 """One round in the world that really is: the schedule's rules, looked up with what agents have reported."""
 
 import hashlib
+import math
 from dataclasses import dataclass
 from numbers import Real
 from typing import NamedTuple
@@ -93,7 +94,7 @@ class Round:
         who, names = self._ids[agent], self._options.names
         if name not in names:
             raise BadReport(f"unknown option {name!r}; choose {names[A]!r} or {names[B]!r}")
-        if isinstance(outcome, bool) or not isinstance(outcome, (float, Real)) or not abs(outcome) < 1e308:
+        if isinstance(outcome, bool) or not isinstance(outcome, (float, Real)) or not _is_finite(outcome):
             raise BadReport(f"agent {who!r} reported {outcome!r:.40}, which is not a finite number")
         if agent not in self.answers:
             raise BadReport(f"agent {who!r} reported without having asked for advice in this round")
@@ -126,3 +127,10 @@ class Round:
         options = self._options
         outcomes = {options.names[option]: options.sign * reward for option, reward in self._rewards.items()}
         return Status(len(self.answers), len(self._reported), self._refused, outcomes, self.void)
+
+
+def _is_finite(number: float | Real) -> bool:
+    try:
+        return math.fabs(number) < 1e308
+    except OverflowError:
+        return False

@@ -20,6 +20,18 @@ from tipoff_planner.journal import Journal
 PLAN = audit(Game(CLOSE, agents=range(30)), "medium")
 
 
+@pytest.mark.filterwarnings("error")
+def test_an_outcome_may_be_a_narrow_numpy_float():
+    planner = Planner(PLAN)
+    planner.report(0, planner.ask(0).option, np.float32(0.5))
+    assert planner.status().outcomes == {"a": 0.5}
+
+
+def test_a_number_is_not_a_list_of_agents():
+    with pytest.raises(InputError, match="range"):
+        Game(CLOSE, agents=100)
+
+
 def test_costs_and_names_in_either_order():
     priors = {"road": uniform(0, 5), "train": uniform(1, 3)}
     for options in (priors, dict(reversed(priors.items()))):

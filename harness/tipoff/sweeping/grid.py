@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
+from tipoff.arguments import plain
 from tipoff.loading import ScenarioSource, load_scenario, parse_value
 from tipoff.scenario import Scenario
 from tipoff_broker.errors import InputError
@@ -30,7 +31,7 @@ class Grid:
     def of(cls, vary: Mapping[str, Iterable[Any]], together: Iterable[Sequence[str]], repeats: int) -> "Grid":
         values = {key: _values(key, given) for key, given in vary.items()}
         bundles = {key: [key] for key in values}
-        for keys in together:
+        for keys in map(plain, together):
             if isinstance(keys, str) or not isinstance(keys, Iterable) or not set(keys) <= values.keys():
                 raise InputError(f"together: {keys!r} is not a list of keys that are varied")
             joined = [key for key in values if any(key in bundles[other] for other in keys)]
@@ -65,6 +66,7 @@ class Grid:
     def scenarios(self, source: ScenarioSource, overrides: Mapping[str, Any]) -> list[Scenario]:
         if both := overrides.keys() & set(self.keys):
             raise InputError(f"{min(both)} is both set and varied")
+        source, overrides = plain(source), plain(overrides)  # A generator in them can be read only once.
         scenarios = []
         for point in self.points():
             try:
@@ -107,7 +109,7 @@ def _values(key: str, given: Iterable[Any]) -> list[Any]:
     if not listed:
         raise InputError(f"{key}: give at least one value")
     try:
-        values: list[Any] = to_jsonable_python(listed, fallback=lambda number: number.tolist())
+        values: list[Any] = to_jsonable_python(plain(listed), fallback=lambda number: number.tolist())
     except (AttributeError, PydanticSerializationError):
         raise InputError(f"{key}: give values that a scenario file can hold") from None
     return values

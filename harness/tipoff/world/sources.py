@@ -81,7 +81,9 @@ def numbers(column: "Column", ids: Ids) -> Ints:
 
 def _given(content: Any, path: Any, table: str) -> Any:
     if content is None and path is None:
-        raise InputError(f'{table}.path: this key is required with kind = "file"')
+        raise InputError(
+            f'{table}.path: this key is required with kind = "file", unless you hand in the data'
+        )
     return path if content is None else content
 
 
