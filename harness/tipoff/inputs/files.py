@@ -81,8 +81,9 @@ def _log(message: str) -> None:
 
 
 @contextmanager
-def reading(source: Source) -> Iterator[None]:
-    name = _name(source)
+def reading(source: Source, role: str) -> Iterator[None]:
+    """Name the source in any fault: a file by its path, and anything else by its role and its type."""
+    name = _name(source) if is_file(source) else f"{role} ({_name(source)})"
     try:
         yield
     except UnicodeEncodeError as error:

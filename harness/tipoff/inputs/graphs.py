@@ -2,25 +2,26 @@
 
 import re
 import sys
-from typing import Any
 
 import numpy as np
 
 from tipoff import arrow
 from tipoff.inputs.doubts import check_pairs, samples
-from tipoff.inputs.drawn import Drawing, from_networkx
+from tipoff.inputs.drawn import from_networkx
 from tipoff.inputs.files import Unreadable, is_file, load, reading, state
 from tipoff.inputs.gml import read_gml
 from tipoff.inputs.markup import read_markup
 from tipoff.inputs.model import Column, Columns, Graph, Source, simple_graph
 from tipoff.inputs.names import is_plain
+from tipoff.inputs.nodelink import from_node_link, is_node_link
 from tipoff.inputs.numbered import read_matrix, read_pajek
-from tipoff.inputs.records import from_flat_lines, from_json, parse_json, scalar
+from tipoff.inputs.records import from_flat_lines, from_json, parse_json
 from tipoff.inputs.rows import complete, named, parse_table, select
 from tipoff.inputs.separators import is_number
 from tipoff.inputs.table import Table, from_frame
 
 _ARROW = re.compile(r"<?[-=]+>?|[→↔–]")
+_EXPECTED = "a path, a data frame or a networkx graph, which `networkx.Graph(edges)` makes from edges"
 _READERS = {"XML": read_markup, "GML": read_gml, "Pajek": read_pajek, "Matrix Market": read_matrix}
 
 
@@ -29,7 +30,7 @@ def read_graph(source: Source, columns: Columns | None = None) -> Graph:
 
     `columns` chooses a table's `source` and `target`, or, as `node`, the attribute that names the users.
     """
-    with reading(source):
+    with reading(source, "graph"):
         graph = _read(source, columns or {})
         if not graph.users:
             raise Unreadable("it has no users")
@@ -42,7 +43,7 @@ def _read(source: Source, columns: Columns) -> Graph:
     if networkx and isinstance(source, networkx.Graph):
         return from_networkx(source, _naming(columns))
     if not is_file(source):
-        return _from_table(from_frame(source), columns)
+        return _from_table(from_frame(source, _EXPECTED), columns)
     content = load(source)
     if content.form in _READERS:
         return _READERS[content.form](content.take(), _naming(columns))
@@ -52,8 +53,8 @@ def _read(source: Source, columns: Columns) -> Graph:
     if lines := from_flat_lines(data):
         return _from_table(lines, columns)
     document = parse_json(data)
-    if isinstance(document, dict) and "nodes" in document and document.keys() & {"links", "edges"}:
-        return _from_node_link(document, _naming(columns))
+    if is_node_link(document):
+        return from_node_link(document, _naming(columns))
     return _from_table(from_json(document), columns)
 
 
@@ -107,24 +108,3 @@ def _is_matrix(table: Table) -> bool:
     if table.width > 3 and rows == list(zip(*rows, strict=True)):
         return True
     return all(re.fullmatch(r"[01](\.0*(e\+00)?)?", cell) for row in rows for cell in row)
-
-
-def _from_node_link(document: dict[str, Any], naming: str | None) -> Graph:
-    """The JSON of networkx and D3. In the latter, nodes without ids are known by their name or position."""
-    drawing = Drawing("node-link JSON", naming)
-    try:
-        edges = document["links" if "links" in document else "edges"]
-        by_name = any(isinstance(edge, dict) and not str(edge["source"]).isdecimal() for edge in edges)
-        for place, node in enumerate(document["nodes"]):
-            values = node if isinstance(node, dict) else {"id": node}
-            name = {naming: scalar(values.get(naming), place)} if naming else {}
-            drawing.node(
-                scalar(values.get("id", values.get("key", values.get("name") if by_name else place)), place),
-                name,
-            )
-        for place, edge in enumerate(edges):
-            source, target = edge[:2] if isinstance(edge, list) else (edge["source"], edge["target"])
-            drawing.edge(scalar(source, place), scalar(target, place))
-    except (KeyError, TypeError, ValueError):
-        raise Unreadable("expected a list of nodes, and a list of edges with a source and a target") from None
-    return drawing.graph()

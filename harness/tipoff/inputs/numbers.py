@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from tipoff.inputs.files import Unreadable
@@ -44,6 +45,15 @@ def _values(texts: list[str], point: str) -> NDArray[np.float64]:
 def is_mostly_numbers(column: Column) -> bool:
     fits = np.array([is_number(text) or text.lower() in _NO_VALUE for text in column.labels], bool)
     return bool(fits[column.codes].mean() >= 0.5)
+
+
+def as_stored(value: float, kind: pa.DataType) -> float:
+    """The value as a column of this type would hold it: in 32 bits, 4.1 is a little less than 4.1."""
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    if not pa.types.is_floating(kind):
+        return value
+    with np.errstate(over="ignore"):
+        return float(np.array(value, f"float{kind.bit_width}"))
 
 
 def check_decimals(table: Table, position: int, ratings: NDArray[np.float64], like_from: float) -> None:

@@ -10,7 +10,7 @@ from tipoff.inputs.doubts import check_pairs
 from tipoff.inputs.files import Unreadable, reading, state
 from tipoff.inputs.model import Codes, Column, Columns, Notes, Pairs, Source, counted, distinct, quote
 from tipoff.inputs.names import is_total, is_verdict
-from tipoff.inputs.numbers import check_decimals, is_mostly_numbers, to_numbers
+from tipoff.inputs.numbers import as_stored, check_decimals, is_mostly_numbers, to_numbers
 from tipoff.inputs.rows import complete, named, open_table, select
 
 _ANSWERS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
@@ -21,7 +21,7 @@ def read_likes(source: Source, columns: Columns | None = None, like_from: float 
 
     Of repeated ratings the highest counts. The labels also keep users and items with only lower ones.
     """
-    with reading(source):
+    with reading(source, "likes"):
         rows = _Rows(source, ("user", "item", "rating"), columns)
         ratings = rows.ratings(needed=like_from is not None)
         rated = rows.distinct(rows.kept)
@@ -31,7 +31,8 @@ def read_likes(source: Source, columns: Columns | None = None, like_from: float 
             raise Unreadable(f"like_from must be a number, not {like_from}")
         if not (rows.table.names or "rating" in rows.columns):
             check_decimals(rows.table, rows.chosen["rating"], ratings, like_from)
-        liked = rows.distinct(rows.kept & (ratings >= like_from))
+        least = as_stored(like_from, rows.table.cells(rows.chosen["rating"]).type)
+        liked = rows.distinct(rows.kept & (ratings >= least))
         unrated = np.count_nonzero(rows.kept & np.isnan(ratings))
         notes = {"below_like_from": len(rated) - len(liked)} | counted(unrated_rows=unrated)
         return rows.pairs(liked, notes | {"repeats": int(rows.kept.sum()) - len(rated)})
@@ -49,7 +50,7 @@ def read_tags(source: Source, columns: Columns | None = None) -> Pairs:
 
 def read_finds(source: Source, columns: Columns | None = None) -> Pairs:
     """(user, item) pairs, each where the source first mentions it."""
-    with reading(source):
+    with reading(source, "finds"):
         rows = _Rows(source, ("user", "item"), columns)
         found = np.column_stack([rows.left.codes[rows.kept], rows.right.codes[rows.kept]])
         _, first = np.unique(pair(found[:, 0], found[:, 1]), return_index=True)
@@ -59,7 +60,7 @@ def read_finds(source: Source, columns: Columns | None = None) -> Pairs:
 def read_numbers(source: Source, column: str | int | None = None) -> NDArray[np.float64]:
     """The numbers in a column, in order. Empty cells are skipped."""
     columns = {} if column is None else {"number": column}
-    with reading(source):
+    with reading(source, "numbers"):
         table = open_table(source, columns, single=True)
         if column is None and table.width == 1:
             columns = {"number": 0}
@@ -80,7 +81,7 @@ def read_numbers(source: Source, column: str | int | None = None) -> NDArray[np.
 
 
 def _read_pairs(source: Source, roles: tuple[str, str], columns: Columns | None) -> Pairs:
-    with reading(source):
+    with reading(source, f"{roles[1]}s"):
         rows = _Rows(source, roles, columns)
         return rows.pairs(rows.distinct(rows.kept))
 

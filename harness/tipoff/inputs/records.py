@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import pyarrow as pa
@@ -13,7 +13,7 @@ from tipoff.inputs.files import MAX_COLUMNS, MAX_LINE_BYTES, Unreadable, decode,
 from tipoff.inputs.labels import cell_text
 from tipoff.inputs.layout import SAMPLE_ROWS, could_be_header
 from tipoff.inputs.model import quote
-from tipoff.inputs.names import is_plain, is_rating
+from tipoff.inputs.names import is_plain, is_rating, is_telling
 from tipoff.inputs.table import Table
 
 
@@ -88,9 +88,10 @@ def _from_object(document: dict[str, Any], single: bool) -> Table:
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
         return _from_rows([str(name) for name in document["columns"]], document["data"])
     lists = [value for value in values if isinstance(value, list)]
-    if len(lists) == 1 and lists[0] and isinstance(lists[0][0], dict | list):
-        return from_json(lists[0])  # Rows under one key, beside facts about them.
-    if len(values) <= MAX_COLUMNS and sum(map(is_plain, document)) >= min(2, len(values)) > 0:
+    if len(lists) == 1 and _holds_rows(lists[0]):
+        return _beside_facts(document, lists[0])
+    linked = _lists_own_keys(document)
+    if not linked and len(values) <= MAX_COLUMNS and _are_names(list(document), values, min(2, len(values))):
         if all(isinstance(value, dict) for value in values):
             index = dict.fromkeys(chain.from_iterable(values))
             return _table(list(document), len(values), lambda at: list(map(values[at].get, index)))
@@ -100,13 +101,44 @@ def _from_object(document: dict[str, Any], single: bool) -> Table:
             return _table(list(document), len(values), values.__getitem__)
         return from_json([document])
     if values and all(isinstance(value, dict) for value in values):
-        if sum(map(is_plain, values[0])) > 1:
+        if not linked and _are_names(list(values[0]), values, 2):
             return from_json(values)
         rows = [[key, *pair] for key, value in document.items() for pair in value.items() or [(None, None)]]
         return _from_rows(None, rows)
     if single and len(values) == 1:
         return from_json(values[0])
     return _from_rows(None, list(document.items()))
+
+
+def _beside_facts(document: dict[str, Any], rows: list[Any]) -> Table:
+    """Rows under one key. The other keys should hold only facts about them."""
+    table = from_json(rows)
+    for key, value in document.items():
+        if isinstance(value, dict) and any(map(_holds_rows, value.values())):
+            used = next(name for name in document if document[name] is rows)
+            table.assume(f"{quote(used)} is taken for the rows; if they are in {quote(key)}, save them alone")
+            break
+    return table
+
+
+def _holds_rows(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], dict | list)
+
+
+def _lists_own_keys(document: dict[str, Any]) -> bool:
+    """Whether most of what is listed under the keys are keys too, as a user's friends are."""
+    listed = chain.from_iterable(value for value in document.values() if isinstance(value, dict | list))
+    found = [isinstance(one, str) and one in document for one in islice(listed, SAMPLE_ROWS)]
+    return 2 * sum(found) > len(found)
+
+
+def _are_names(keys: list[str], values: list[Any], least: int) -> bool:
+    """Whether the keys name columns. Among many ids, a few are such words by chance, as `Count` is."""
+    plain = list(map(is_plain, keys))
+    if not sum(plain) >= least > 0:
+        return False
+    even = len({len(value) for value in values if isinstance(value, dict | list)}) < 2
+    return even or all(plain[:2]) or 2 * sum(plain) >= len(keys) or any(map(is_telling, keys))
 
 
 def _from_rows(names: list[str] | None, rows: Sequence[Any]) -> Table:

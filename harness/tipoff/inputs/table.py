@@ -61,7 +61,7 @@ class Table:
             raise Unreadable(f"cannot read {titles} as one id or number in each row ({error})") from None
 
 
-def from_frame(frame: Any) -> Table:
+def from_frame(frame: Any, expected: str = "a path or a data frame") -> Table:
     notes: Notes = {"format": "data frame"}
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(frame, pandas.Series):
@@ -71,7 +71,7 @@ def from_frame(frame: Any) -> Table:
             frame = frame.reset_index(levels)
         return Table(_names(list(frame)), frame.shape[1], lambda at: _series(frame.iloc[:, at]), notes)
     if not hasattr(frame, "__arrow_c_stream__"):
-        raise Unreadable("expected a path or a data frame")
+        raise Unreadable(f"expected {expected}")
     table = pa.table(frame)
     return Table(_names(table.column_names), table.num_columns, lambda at: _without_views(table[at]), notes)
 
