@@ -17,6 +17,7 @@ from tipoff import arrow
 from tipoff.inputs.files import MAX_LINE_BYTES, MAX_ROWS, Content, Unreadable, decode, line_at, within
 from tipoff.inputs.layout import Layout, find_layout
 from tipoff.inputs.model import Columns, Notes, counted, quote
+from tipoff.inputs.printed import bare
 from tipoff.inputs.separators import SEPARATORS, is_number
 from tipoff.inputs.table import Table
 
@@ -27,7 +28,7 @@ _UNIT = b"\x1f"
 
 
 def from_text(content: Content, columns: Columns, *, single: bool) -> Table:
-    data = _lines(content.take())
+    data = bare(_lines(content.take()))
     lines = data.count(b"\n")
     within(lines, MAX_ROWS, "rows")
     layout = find_layout(_opening(data), columns, single=single)
@@ -75,8 +76,6 @@ def _lines(data: bytes) -> bytes:
         if end < 0:
             raise Unreadable(f"it is past the limit of {MAX_LINE_BYTES:,} bytes a line", line_at(data, start))
         start = end + 1
-    if re.search(rb"[ \t,;]\{(?:'.*)?\}\n", data[:4096]):  # The attributes in a networkx edge list.
-        data = arrow.substitute(r"[ \t,;]\{(?:'.*)?\}\n", "\n", data)
     return data
 
 

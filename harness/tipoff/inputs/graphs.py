@@ -6,7 +6,6 @@ import sys
 import numpy as np
 
 from tipoff import arrow
-from tipoff.inputs.doubts import check_pairs, samples
 from tipoff.inputs.drawn import from_networkx
 from tipoff.inputs.files import Unreadable, is_file, load, reading, state
 from tipoff.inputs.gml import read_gml
@@ -18,6 +17,7 @@ from tipoff.inputs.numbered import read_matrix, read_pajek
 from tipoff.inputs.records import from_flat_lines, from_json, parse_json
 from tipoff.inputs.rows import complete, named, parse_table, select
 from tipoff.inputs.separators import is_number
+from tipoff.inputs.shapes import check_pairs, samples
 from tipoff.inputs.table import Table, from_frame
 
 _ARROW = re.compile(r"<?[-=]+>?|[→↔–]")

@@ -43,6 +43,8 @@ def find_layout(lines: Sequence[str], columns: Columns, *, single: bool) -> Layo
     rows = [split(lines[at], separator) for at in places]
     within(max(map(len, rows)), MAX_COLUMNS, "columns")
     wanted = {name.casefold() for name in columns.values() if isinstance(name, str)}
+    if _numbers_columns(rows[0], rows[1:]):
+        return Layout(separator, None, len(rows[0]), places[0] + 1)
 
     index = _header(rows, wanted, single)
     if index is not None:
@@ -85,6 +87,18 @@ def could_be_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     """Whether these are words that columns might have for names, and no ids of the rows below."""
     words = len(row) > 1 and all(row[:2]) and all(_WORDS.fullmatch(cell) for cell in row)
     return words and bool(below) and not _is_among(row, below)
+
+
+def is_numbering(row: Sequence[str]) -> bool:
+    """Whether it is the `0,1,2` that pandas writes above columns without names."""
+    return len(row) > 1 and list(row) == [str(at) for at in range(len(row))]
+
+
+def _numbers_columns(row: list[str], below: _Rows) -> bool:
+    """Whether such a row is surely a header: it has a number where no other row has one."""
+    if not is_numbering(row) or len(below) < 2 or any(len(other) != len(row) for other in below):
+        return False
+    return any(all(cells) and not any(map(is_number, cells)) for cells in zip(*below, strict=True))
 
 
 def _is_among(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:

@@ -1,5 +1,6 @@
 """What the readers return."""
 
+from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
@@ -25,6 +26,11 @@ class Column:
 
     labels: list[str]
     codes: Codes
+
+    def code(self, text: str) -> int:
+        """Its position among labels that are sorted, or -2, which no row has."""
+        at = bisect_left(self.labels, text)
+        return at if self.labels[at : at + 1] == [text] else -2
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ _USUAL = {
 }
 _RANKS = {role: {name: rank for rank, name in enumerate(names.split())} for role, names in _USUAL.items()}
 _ASIDES = {"id", "index", "key", "type", "time", "timestamp", "date", "datetime", "day", "month", "year"}
-_ASIDES |= {"created", "createdat", "since", "comment", "note", "review", "unnamed", "row"}
+_ASIDES |= {"created", "createdat", "since", "comment", "note", "review", "unnamed", "unnamed0", "row"}
 # These tell a header from a row, but not which role their column plays.
 _VAGUE_NAMES = (
     "name actor character protein gene brand restaurant course repo interest city country airport station "

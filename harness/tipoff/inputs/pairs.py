@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tipoff.arrays import pair
-from tipoff.inputs.doubts import check_pairs
 from tipoff.inputs.files import Unreadable, reading, state
 from tipoff.inputs.model import Codes, Column, Columns, Notes, Pairs, Source, counted, distinct, quote
 from tipoff.inputs.names import is_total, is_verdict
 from tipoff.inputs.numbers import as_stored, check_decimals, is_mostly_numbers, to_numbers
 from tipoff.inputs.rows import complete, named, open_table, select
+from tipoff.inputs.shapes import check_pairs
 
 _ANSWERS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 
