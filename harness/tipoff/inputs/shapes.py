@@ -85,7 +85,9 @@ def _is_grid(sample: _Sample) -> bool:
     second, beside = sample[1], {cell for column in sample[2:] for cell in column}
     fractions = any(re.fullmatch(r"-?\d+\.\d*[1-9]\d*(?:e.*)?", cell) for cell in second)
     few = len(beside) <= _RATING_STEPS and len(set(second)) < len(second)
-    return fractions or (few and set(second) <= beside and all(set(second) & set(c) for c in sample[2:]))
+    alike = set(second) <= beside and all(set(second) & set(column) for column in sample[2:])
+    row_each = len(set(sample[0])) == len(second) or set(sample[0]) <= beside
+    return fractions or (few and alike and row_each)
 
 
 # Each check below refuses what it is sure of. Where it is in doubt, it returns what the user could do.
