@@ -86,6 +86,9 @@ def test_offers_and_lists_through_the_page(people, visit):
         tab.get_by_role("button", name="Show more").click()
         expect(tab.locator("#items li")).to_have_count(60)
         assert tab.locator("#items li").first.bounding_box()["height"] < 300
+        tab.get_by_role("button", name="Skip").nth(4).press("Enter")
+        expect(tab.locator("#items li")).to_have_count(59)
+        expect(tab.locator("#items li").nth(4)).to_be_focused()
         tab.keyboard.press("j")
         tab.set_viewport_size({"width": 360, "height": 400})
         tab.locator("#items li").last.scroll_into_view_if_needed()

@@ -5,7 +5,7 @@ Every container has an account, and so has every peer. A container's slot is its
 
 import hmac
 
-from tipoff_broker.topics import PLANNER_ACCOUNT, ROOT, WORKER_ACCOUNT, peer_account
+from tipoff_broker.topics import PLANNER, PLANNER_ACCOUNT, ROOT, WORKER_ACCOUNT, PeerTopics, peer_account
 
 HARNESS, BROKER = "harness", "broker"
 MAX_CONTAINERS = 500
@@ -22,6 +22,7 @@ CONTAINERS_VARIABLE = "TIPOFF_CONTAINERS"
 PORT = 1883
 HEARTBEAT = f"{ROOT}/wardens/all"
 """Where the harness's container says that it is there. Its will, which is empty, ends the deployment."""
+_ANY_RUN = PeerTopics("+")
 _ORDERED = ("wardens", f"+/{WORKER_ACCOUNT}", f"+/{PLANNER_ACCOUNT}")
 
 
@@ -49,7 +50,7 @@ def access_rules(peers: int) -> str:
         *(f"topic read {ROOT}/{place}/+/+/reports" for place in _ORDERED),
         f"user {PLANNER_ACCOUNT}",
         f"topic write {ROOT}/+/{PLANNER_ACCOUNT}/to/+/+",
-        f"topic read {ROOT}/+/+/to/{PLANNER_ACCOUNT}/+",
+        f"topic read {_ANY_RUN.all_to(PLANNER)}",
     ]
     for slot in (PLANNER_ACCOUNT, *PEER_SLOTS):
         own = f"{ROOT}/+/{PLANNER_ACCOUNT if slot == PLANNER_ACCOUNT else WORKER_ACCOUNT}/{slot}/+"
@@ -61,6 +62,6 @@ def access_rules(peers: int) -> str:
             f"topic read {ROOT}/+/+/tips",
             f"topic read {ROOT}/+/+/list/+",
             f"topic read {ROOT}/+/+/actions/#",
-            f"topic read {ROOT}/+/+/to/{user}/+",
+            f"topic read {_ANY_RUN.all_to(user)}",
         ]
     return "\n".join([*rules, ""])

@@ -51,8 +51,12 @@ function fill(parent, data, draw) {
   if (drawn.get(parent) === text) return;
   drawn.set(parent, text);
   const value = parent.value;
+  const focused = [...parent.children].findIndex((child) => child.contains(document.activeElement));
   parent.replaceChildren(...data.map(draw));
   if (value) parent.value = value;
+  // The row gets the focus back, and not its button, so that a key held down likes only one item.
+  const heir = focused >= 0 && (parent.children[focused] ?? parent.lastElementChild);
+  if (heir) Object.assign(heir, { tabIndex: -1 }).focus({ preventScroll: true });
 }
 
 function itemBody(item) {

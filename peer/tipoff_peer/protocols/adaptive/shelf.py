@@ -1,5 +1,6 @@
 """What a peer has liked, and who gets it: followers at once, and others when they ask to catch up."""
 
+from dataclasses import dataclass
 from itertools import chain, islice
 from math import sqrt
 
@@ -34,14 +35,22 @@ _UNANSWERED_PROBES = 4
 _PROBING_HEAT = 3 * HOP
 
 
+@dataclass(slots=True)
+class _Liked:
+    heat: int
+    """0 for the user's own find."""
+    trail: tuple[int, ...]
+    holders: list[int]
+    """Who is known to have it. Nobody is sent it twice."""
+
+
 class Shelf:
     def __init__(self, peer: Protocol, contacts: Contacts) -> None:
         self._peer, self._contacts = peer, contacts
         self._catalogue = peer.seat.catalogue
         self._introductions = Introductions(peer.seat.neighbours)
         self._most_holders = len(peer.seat.neighbours) + HOLDERS
-        self._liked: dict[int, tuple[int, tuple[int, ...], list[int]]] = {}
-        """Each item's heat, its trail, and who is known to have it. Nobody is sent it twice."""
+        self._liked: dict[int, _Liked] = {}
         self._fingerprints: dict[int, Fingerprint] = {}
 
     @property
@@ -57,7 +66,7 @@ class Shelf:
         long ago. If fewer than `audience` hear of a young item, the likeliest strangers are probed with it.
         """
         holders, trail = likers, (*likers[:TRAIL], *_NO_TRAIL)[:TRAIL]
-        self._liked[item] = heat, trail, holders
+        self._liked[item] = _Liked(heat, trail, holders)
         places = self._fingerprints[item] = fingerprint(item)
         if len(self._liked) > SHELF:
             oldest = next(iter(self._liked))
@@ -99,9 +108,9 @@ class Shelf:
         self._introductions.keep(sender.user, card.likes)
         introductions = tuple(chain.from_iterable(leads))
         for item in self._missed(sender, likes, Seen(card.seen)) if card.seen and sender.may_tip else ():
-            heat, trail, holders = self._liked[item]
-            holders.append(sender.user)
-            self._contacts.write(sender, _TIP, item, ~heat, trail + introductions)
+            liked = self._liked[item]
+            liked.holders.append(sender.user)
+            self._contacts.write(sender, _TIP, item, ~liked.heat, liked.trail + introductions)
             introductions = ()
         if introductions and (hopeful or leads[0].liked >= _CLOSE_MATCH * (len(likes) + 1)):
             self._contacts.write(sender, Kind.INTRODUCE, body=introductions)
@@ -116,13 +125,13 @@ class Shelf:
         if similarity < _LEAST_SIMILARITY:
             return []
         if similarity < _SIMILARITY_FOR_FINDS:
-            unseen = [item for item in unseen if liked[item][0]]
+            unseen = [item for item in unseen if liked[item].heat]
         if opinions := asker.opinions:
             margins = {item: opinions.margin(tags_of(self._catalogue, item)) for item in unseen}
             unseen = sorted((item for item in unseen if margins[item] >= 0), key=lambda item: -margins[item])
         missed = (
             item
             for item in unseen
-            if len(holders := liked[item][2]) < self._most_holders and asker.user not in holders
+            if len(holders := liked[item].holders) < self._most_holders and asker.user not in holders
         )
         return list(islice(missed, min(_BATCH, 4 + 5 * shared)))
