@@ -66,6 +66,66 @@ def test_every_member_hears_a_post_and_nobody_forwards_it(papers, people):
     assert "only the owner" in bo("list", "drop", "papers", "cy", code=2)
 
 
+@pytest.mark.parametrize("case", ["list first", "friend first", "liked between", "own post"])
+def test_a_like_passes_on_no_words_of_a_list(papers, people, case):
+    ann, bo, _ = papers
+    teller, outsider = people("di ed")
+    befriend(bo, teller, outsider)
+    poster = bo if case == "own post" else ann
+    poster("share", f"{URL}#private", "--title", "Private", "--tag", "secret", "--list", "papers")
+    teller("share", URL)
+    sync(teller if case == "friend first" else poster, bo)
+    if case == "liked between":
+        bo("like", "1")
+    sync(poster, teller, bo)
+    bo("like", "1")
+    sync(bo, outsider)
+    assert [(item["url"], item["title"], item["tags"]) for item in outsider.inbox()] == [(URL, URL, [])]
+
+
+def test_an_invitation_replaces_the_roster_of_someone_who_was_removed(papers):
+    ann, bo, _ = papers
+    ann("remove", "bo")
+    ann("list", "drop", "papers", "cy")
+    ann("add", bo.card)
+    ann("list", "invite", "papers", "bo")
+    sync(ann, bo)
+    bo("list", "join", "papers")
+    assert bo.json("status")["lists"][0]["members"] == ["ann"]
+    ann("list", "invite", "papers", "bo")
+    sync(ann, bo)
+    assert "It goes to 1 person" in bo("share", URL, "--list", "papers")
+
+
+def test_the_name_of_a_list_that_was_left_is_free(papers):
+    _, bo, _ = papers
+    for name in ("papers", "Papers", "papers"):
+        bo("list", "leave", "papers")
+        bo("list", "create", name)
+        assert [(each["name"], each["owner"]) for each in bo.json("status")["lists"]] == [(name, None)]
+    assert "already have" in bo("list", "create", "PAPERS", code=2)
+
+
+def test_names_in_any_script_and_either_form_of_an_accent(people):
+    [ann, *others] = people("ann \u0639\u0644\u06cc\u200c\u0631\u0636\u0627 Jose\u0301")
+    befriend(ann, *others)
+    ann("add", others[0].card, "--as", "山田\u3000太郎")
+    ann("remove", "Jos\u00e9")
+    assert [friend["name"] for friend in ann.json("status")["friends"]] == ["山田\u3000太郎"]
+    ann("share", URL, "--title", "Cafe\u0301", "--tag", "#ml #nlp")
+    assert [item["tags"] for item in ann.json("likes", "caf\u00e9")["items"]] == [["ml", "nlp"]]
+
+
+def test_sharing_again_corrects_what_has_not_gone_out(people):
+    ann, bo = people("ann bo")
+    befriend(ann, bo)
+    ann("share", f"{URL}#old", "--title", "Tpyo", "--note", "Read é\0")
+    assert f"same item as {URL}#old, which it replaces" in ann("share", URL, "--title", "Typo \0")
+    sync(ann, bo)
+    [item] = bo.inbox()
+    assert (item["url"], item["title"], item["notes"][0]["text"]) == (URL, "Typo \0", "Read é\0")
+
+
 @pytest.mark.parametrize("way", ["dropped", "removed", "left", "closed"])
 def test_a_former_member_hears_no_later_post(papers, way):
     ann, bo, cy = papers

@@ -35,7 +35,7 @@ def site():
                 self.send_header("Content-Encoding", "gzip")
             self.end_headers()
             bodies = {"/rss": RSS, "/atom": ATOM, "/huge": " " * 6_000_000, "/page": "<html>Hello</html>"}
-            body = bodies.get(self.path, "").encode()
+            body = (bodies | server.bodies).get(self.path, "").encode()
             with suppress(OSError):
                 self.wfile.write(gzip.compress(body) if packed else body)
                 while self.path == "/drip" and not ended.wait(0.1):
@@ -46,6 +46,7 @@ def site():
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Pages) as server:
         server.asked, server.url = [], f"http://127.0.0.1:{server.server_port}"
+        server.bodies = {}
         threading.Thread(target=server.serve_forever, args=[0.02]).start()
         yield server
         ended.set()
@@ -69,6 +70,28 @@ def test_a_few_entries_are_mixed_in_and_no_link_is_fetched(people, site):
     assert site.asked == ["/moved", "/rss"] * 2
     ann("feed", "remove", f"{site.url}/moved")
     assert (ann.inbox(), len(ann.json("likes")["items"])) == ([], 1)
+
+
+def untitled(*entries):
+    return (
+        f"<rss version='2.0'><channel>{''.join(f'<item>{each}</item>' for each in entries)}</channel></rss>"
+    )
+
+
+def test_entries_that_are_files_or_places_in_one_page(people, site):
+    [ann] = people("ann")
+    log = [f"https://example.org/log#v{number}" for number in range(3)]
+    podcast = "<enclosure url='https://example.org/1.mp3'/>"
+    ann("feed", "add", f"{site.url}/secret")
+    site.bodies["/secret"] = untitled("<link>#first</link>")
+    assert "link of its own" in ann.sync()["failing_feeds"][0]["trouble"]
+    for count, new in ((1, [log[0], "https://example.org/1.mp3"]), (3, log[1:])):
+        site.bodies["/secret"] = untitled(podcast, *(f"<link>{url}</link>" for url in log[:count]))
+        ann("sync", "--feeds")
+        assert ann.urls() == sorted(new)
+        for item in ann.inbox():
+            assert item["feeds"] == ["127.0.0.1"]
+            ann("skip", item["id"])
 
 
 def test_bad_feeds_are_reported_and_stop_no_other(people, site):

@@ -44,7 +44,7 @@ def test_the_first_account_closes_it_for_good(folder, tmp_path):
         login = tipoff("broker", "--home", folder, "add", "ann").strip()
         until(lambda: not anonymous.client.is_connected())
         anonymous.close()
-        assert "Not authorized" in ann("sync", code=2)
+        assert "Not authorized; give the right password" in ann("sync", code=2)
         ann("set-broker", f"{login}@{broker.url}")
         ann.sync()
         assert login.partition(":")[2] not in (folder / "passwords").read_text()
@@ -55,7 +55,7 @@ def test_the_first_account_closes_it_for_good(folder, tmp_path):
         member.close()
         with broker.killed():
             ann("set-broker", broker.url)
-        assert "Not authorized" in ann("sync", code=2)
+        assert "Not authorized; give the right password" in ann("sync", code=2)
 
 
 def test_tls(folder, tmp_path):

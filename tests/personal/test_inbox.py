@@ -57,6 +57,10 @@ ITEMS = [
     "https://example.org/a%2Fb https://example.org/a%2fb",
     "https://example.org/#/one",
     "https://example.org/#/two",
+    "https://example.org/#@one",
+    "https://example.org/#G1aaaa",
+    "https://example.org/#G1bbbb",
+    "https://example.org/b https://example.org/b#Section2 https://example.org/b#Caf%C3%A9s",
     "https://bücher.example/é https://xn--bcher-kva.example/%c3%a9",
 ]
 

@@ -25,7 +25,7 @@ def visit():
         browser = playwright.chromium.launch(executable_path=path)
 
         def open_tab(url, width=1100):
-            tab = browser.new_page(viewport={"width": width, "height": 800})
+            tab = browser.new_context(viewport={"width": width, "height": 800}).new_page()
             tab.on("pageerror", trouble.append)
             tab.on("dialog", trouble.append)
             tab.on("request", lambda request: request.url.startswith(url) or trouble.append(request.url))
@@ -73,6 +73,28 @@ def test_three_in_a_line_through_the_page(people, visit):
         expect(cys.locator("#trouble")).to_contain_text("has stopped")
 
 
+def test_many_tabs_stay_live_and_a_post_keeps_its_list_chosen(people, visit):
+    ann, bo = people("ann bo")
+    befriend(ann, bo)
+    bo("list", "create", "papers")
+    with bo.serving() as url:
+        first = visit(url)
+        tabs = [first.context.new_page() for _ in range(6)]
+        for tab in tabs:
+            tab.goto(url)
+        tab.get_by_role("link", name="Share").click()
+        tab.locator("#audience").select_option("papers")
+        tab.get_by_label("Link, DOI").fill("https://example.org/post")
+        tab.get_by_role("button", name="Share").click()
+        expect(tab.get_by_label("Link, DOI")).to_be_empty()
+        expect(tab.locator("#audience")).to_have_value("papers")
+        first.close()
+        ann("share", URL)
+        ann.sync()
+        for tab in tabs:
+            expect(tab.locator("#unread")).to_have_text("1")
+
+
 def test_offers_and_lists_through_the_page(people, visit):
     ann, bo, cy = people("ann bo cy")
     befriend(ann, bo, cy)
@@ -87,7 +109,7 @@ def test_offers_and_lists_through_the_page(people, visit):
         expect(tab.locator("#items li")).to_have_count(60)
         assert tab.locator("#items li").first.bounding_box()["height"] < 300
         tab.get_by_role("button", name="Skip").nth(4).press("Enter")
-        expect(tab.locator("#items li")).to_have_count(59)
+        expect(tab.locator("#unread")).to_have_text("59")
         expect(tab.locator("#items li").nth(4)).to_be_focused()
         tab.keyboard.press("j")
         tab.set_viewport_size({"width": 360, "height": 400})

@@ -7,8 +7,9 @@ import signal
 import sys
 import time
 from asyncio.subprocess import DEVNULL, PIPE
+from collections import defaultdict
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from tipoff_broker.errors import InputError
 from tipoff_peer.personal import items
@@ -74,12 +75,21 @@ def _store(home: Home, feed: int, result: dict[str, Any]) -> int:
         sql = "UPDATE feeds SET fetched = ?, trouble = ?, title = coalesce(?, title) WHERE id = ?"
         if not home.run(sql, time.time(), result.get("trouble"), result.get("title"), feed).rowcount:
             return 0  # It was removed meanwhile.
-        entries = {identity(entry[0]): Link(*entry) for entry in result.get("entries", ())}
-        new = [
-            link
-            for same, link in entries.items()
-            if not home.row("SELECT 1 FROM items WHERE identity = ?", same)
-        ]
-        return sum(
-            items.take(home, link, -feed) for link in random.sample(new, min(len(new), _room(home, feed)))
-        )
+        new = list(_unseen(home, [Link(*entry) for entry in result.get("entries", ())]).items())
+        chosen = random.sample(new, min(len(new), _room(home, feed)))
+        return sum(items.take(home, link, -feed, same=same) for same, link in chosen)
+
+
+def _unseen(home: Home, entries: list[Link]) -> dict[str, Link]:
+    """By identity. Where several entries are places in one page, as in a changelog, each is an item."""
+    pages: defaultdict[str, dict[str, Link]] = defaultdict(dict)
+    for link in entries:
+        pages[identity(link.url)][urlsplit(link.url).fragment] = link
+    unseen = {}
+    for page, places in pages.items():
+        for place, link in places.items():
+            same = f"{page} {place}" if place and len(places) > 1 else page
+            sql = "SELECT 1 FROM items WHERE identity = ? OR (identity = ? AND url = ?)"
+            if not home.row(sql, same, page, link.url):
+                unseen[same] = link
+    return unseen

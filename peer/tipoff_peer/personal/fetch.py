@@ -58,9 +58,14 @@ def read(url: str) -> dict[str, Any]:
     for entry in feed.entries[:_ENTRIES]:
         tags = [links.as_tag(tag.get("term") or "") for tag in entry.get("tags", ())]
         tags = [tag for tag in tags if len(tag) <= links.TAG_LETTERS and is_plain(tag)][: links.TAGS]
-        with contextlib.suppress(InputError):
-            entries.append(links.checked_link(entry.get("link", ""), _title(entry), tags=tags))
-    return {"title": _title(feed.feed)[:80], "entries": entries}
+        address = entry.get("link") or next((file.get("href", "") for file in entry.enclosures), "")
+        # A link such as `#first` resolves to the feed's own address, which may hold a secret.
+        if address.partition("#")[0] not in (url, headers["content-location"]):
+            with contextlib.suppress(InputError):
+                entries.append(links.checked_link(address, _title(entry), tags=tags))
+    if feed.entries and not entries:
+        raise InputError("none of its entries has an http or https link of its own")
+    return {"title": _title(feed.feed)[:80] or urlsplit(url).hostname, "entries": entries}
 
 
 def _title(part: Any) -> str:

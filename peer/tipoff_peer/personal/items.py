@@ -14,9 +14,12 @@ FRIENDS = 0
 """Stands where a list's id would."""
 
 
-def take(home: Home, link: Link, source: int, list_id: int = FRIENDS) -> bool:
-    """Record a tip, or a feed's entry. False if this source had already sent it."""
-    item, new = _item(home, link, str(source))
+def take(home: Home, link: Link, source: int, list_id: int = FRIENDS, *, same: str = "") -> bool:
+    """Record a tip, or a feed's entry. False if this source had already sent it.
+
+    `same` stands in for the link's `identity`.
+    """
+    item, new = _item(home, link, same or identity(link.url), str(source))
     unread = item["liked"] is None
     tip = (
         item["id"],
@@ -39,7 +42,7 @@ def take(home: Home, link: Link, source: int, list_id: int = FRIENDS) -> bool:
 def share(home: Home, link: Link, on_list: Row | None = None) -> str:
     """Tell the user's friends, or else one list. Returns what to tell the user."""
     with home.transaction():
-        item, _ = _item(home, link)
+        item, _ = _item(home, link, identity(link.url))
         if item["liked"]:  # Otherwise they are a friend's words, which the user may never have seen.
             link = link._replace(
                 title=link.title or item["title"], tags=link.tags or tuple(item["tags"].split())
@@ -48,9 +51,12 @@ def share(home: Home, link: Link, on_list: Row | None = None) -> str:
         home.run("UPDATE items SET url = ?, title = ?, tags = ? WHERE id = ?", *shown, item["id"])
         _record_verdict(home, item, True, link.note)
         people = _pass_on(home, item["id"], link, on_list, found=True, liked=True)
+        said = f"Shared. {_goes_to(people)}"
         if not _circle(home, on_list):
-            return "Kept among your likes. There is nobody to tell yet; share it again once there is."
-        return f"Shared. {_goes_to(people)}"
+            said = "Kept among your likes. There is nobody to tell yet; share it again once there is."
+        if item["liked"] and item["url"] != link.url:
+            said += f" It counts as the same item as {item['url']}, which it replaces in your likes."
+        return said
 
 
 def judge(home: Home, item_id: str, *, liked: bool, note: str = "") -> str:
@@ -60,9 +66,10 @@ def judge(home: Home, item_id: str, *, liked: bool, note: str = "") -> str:
         item = home.row("SELECT * FROM items WHERE id = ?", item_id) if known else None
         if item is None:
             raise InputError(f"there is no item {item_id[:40]!r}; `tipoff peer inbox` shows the ids")
-        link = checked_link(item["url"], item["title"], note, item["tags"].split())
+        tips = _tips(home, item["id"])
+        url, title, tags = _words_for_friends(home, item, tips)
+        link = checked_link(url, title, note, tags.split())
         _record_verdict(home, item, liked, link.note)
-        tips = home.run("SELECT source, list FROM tips WHERE item = ?", item["id"]).fetchall()
         found = any(tip["source"] < 0 for tip in tips)
         people = 0
         for list_id in {tip["list"] for tip in tips}:
@@ -86,9 +93,8 @@ def forget_unread(home: Home, source: int) -> None:
             home.run("DELETE FROM items WHERE id = ?", item)
 
 
-def _item(home: Home, link: Link, sources: str = "") -> tuple[Row, bool]:
+def _item(home: Home, link: Link, same: str, sources: str = "") -> tuple[Row, bool]:
     """The link's item, and whether it is new. A new one is described by the link and `sources`."""
-    same = identity(link.url)
     if known := home.row("SELECT * FROM items WHERE identity = ?", same):
         return known, False
     sql = "INSERT INTO items (identity, url, title, tags, sources) VALUES (?, ?, ?, ?, ?) RETURNING *"
@@ -96,11 +102,28 @@ def _item(home: Home, link: Link, sources: str = "") -> tuple[Row, bool]:
 
 
 def _describe(home: Home, item: int) -> None:
-    """An unread item has the link of its first tip, and the first title and tags that anyone gave."""
-    tips = home.run("SELECT * FROM tips WHERE item = ? ORDER BY arrived", item).fetchall()
-    words = [next((tip[part] for tip in tips if tip[part]), "") for part in ("url", "title", "tags")]
+    tips = _tips(home, item)
     sources = " ".join(map(str, sorted({tip["source"] for tip in tips})))
-    home.run("UPDATE items SET url = ?, title = ?, tags = ?, sources = ? WHERE id = ?", *words, sources, item)
+    sql = "UPDATE items SET url = ?, title = ?, tags = ?, sources = ? WHERE id = ?"
+    home.run(sql, *_words(tips), sources, item)
+
+
+def _tips(home: Home, item: int) -> list[Row]:
+    """Posts to lists come last, so that an item shows the words that a like would pass on."""
+    sql = "SELECT * FROM tips WHERE item = ? ORDER BY list != ?, arrived"
+    return home.run(sql, item, FRIENDS).fetchall()
+
+
+def _words(rows: list[Row]) -> list[str]:
+    """The first link, title and tags that anyone gave."""
+    return [next((row[part] for row in rows if row[part]), "") for part in ("url", "title", "tags")]
+
+
+def _words_for_friends(home: Home, item: Row, tips: list[Row]) -> list[str]:
+    """What was written for a list stays there, even if the same item comes from a friend too."""
+    unlisted = [tip for tip in tips if tip["list"] == FRIENDS]
+    posted = home.row("SELECT 1 FROM told WHERE item = ? AND list != ?", item["id"], FRIENDS)
+    return _words(unlisted if unlisted and (posted or len(unlisted) < len(tips)) else [item])
 
 
 def _record_verdict(home: Home, item: Row, liked: bool, note: str) -> None:

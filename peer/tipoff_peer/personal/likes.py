@@ -4,6 +4,7 @@ import json
 from html import escape
 from itertools import islice
 from typing import Any
+from unicodedata import normalize
 
 from tipoff_peer.personal.entries import entries
 from tipoff_peer.personal.home import Home
@@ -24,15 +25,19 @@ _BOOKMARKS = """\
 
 def likes(home: Home, search: str = "", limit: int | None = None) -> list[dict[str, Any]]:
     """The latest first. Each word of `search` must occur in the title, link, tags or own note."""
-    words = search.casefold().split()
+    words = _folded(search).split()
     with home.transaction(writing=False):
         tags = "replace(' ' || tags, ' ', ' #')"  # As the terminal shows them.
         sql = f"SELECT id, note, judged, title || ' ' || url || {tags} || ' ' || note FROM items"
         # With the condition on `judged`, the index skips the unread items.
         rows = home.run(f"{sql} WHERE judged IS NOT NULL AND liked ORDER BY judged DESC")
-        found = list(islice((row for row in rows if all(map(row[3].casefold().__contains__, words))), limit))
+        found = list(islice((row for row in rows if all(map(_folded(row[3]).__contains__, words))), limit))
         shown = entries(home, (row["id"] for row in found))
     return [shown[item] | {"note": note, "liked": judged} for item, note, judged, _ in found]
+
+
+def _folded(text: str) -> str:
+    return normalize("NFC", text).casefold()
 
 
 def as_json(liked: list[dict[str, Any]]) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
+from unicodedata import normalize
 from urllib.parse import quote, urlsplit
 
 from tipoff_broker.errors import InputError
@@ -26,7 +27,8 @@ class Link(NamedTuple):
 
 def checked_link(url: str, title: str = "", note: str = "", tags: Iterable[str] = ()) -> Link:
     """Titles and notes may hold any text. Whatever shows them must show them as text."""
-    words = tuple(dict.fromkeys(filter(None, map(as_tag, tags))))
+    apart = (word for tag in tags for word in tag.split(" #"))
+    words = tuple(dict.fromkeys(filter(None, map(as_tag, apart))))
     if len(words) > TAGS:
         raise InputError(f"a link takes at most {TAGS} tags")
     if not all(is_plain(word) and len(word) <= TAG_LETTERS for word in words):
@@ -36,7 +38,7 @@ def checked_link(url: str, title: str = "", note: str = "", tags: Iterable[str] 
 
 
 def as_tag(text: str) -> str:
-    return "-".join(text.lower().split()).lstrip("#")
+    return "-".join(normalize("NFC", text).lower().split()).lstrip("#")
 
 
 def checked_url(url: str) -> str:
@@ -59,9 +61,14 @@ def checked_url(url: str) -> str:
 
 
 def checked_name(name: str) -> str:
-    if not (0 < len(name) <= NAME_LETTERS and name.isprintable() and name == name.strip()):
+    if not (0 < len(name) <= NAME_LETTERS and is_plain(name) and name == name.strip()):
         raise InputError(f"a name takes 1 to {NAME_LETTERS} printable characters, with no space at its ends")
     return name
+
+
+def local_name(name: str) -> str:
+    """How a name is stored and looked up here. An accent may be typed with its letter, or apart from it."""
+    return checked_name(normalize("NFC", name))
 
 
 def _spelled_out(text: str) -> str:

@@ -11,7 +11,7 @@ from tipoff_broker.errors import InputError
 from tipoff_peer.personal import people
 from tipoff_peer.personal.home import Home
 from tipoff_peer.personal.keys import Card
-from tipoff_peer.personal.links import checked_name
+from tipoff_peer.personal.links import checked_name, local_name
 from tipoff_peer.personal.outbox import post, withdraw
 
 MEMBERS = 500
@@ -20,19 +20,26 @@ LISTS_PER_OWNER = 100
 
 def create(home: Home, name: str) -> None:
     with home.transaction():
-        ref = _ref(people.own_key(home), checked_name(name))
-        if home.row("SELECT 1 FROM lists WHERE name = ? AND (ref != ? OR state != 'left')", name, ref):
-            raise InputError(f"you already have a list called {name!r}")
+        name = local_name(name)
+        ref = _ref(people.own_key(home), name)
+        if former := home.row("SELECT * FROM lists WHERE name = ?", name):
+            if former["state"] != "left":
+                raise InputError(f"you already have a list called {name!r}")
+            marked = people.free_name(home, "lists", name, former["ref"].encode())
+            home.run("UPDATE lists SET name = ? WHERE id = ?", marked, former["id"])
         _record(home, ref, name, None)
-        home.run("UPDATE lists SET state = 'joined' WHERE ref = ?", ref)
+        home.run("UPDATE lists SET state = 'joined', name = ? WHERE ref = ?", name, ref)
 
 
 def invite(home: Home, name: str, friend: str) -> None:
     with home.transaction():
         mine, new = _owned(home, name), people.friend(home, friend)
-        others = [member for member in _members(home, mine) if member["id"] != new["id"]]
+        members = _members(home, mine)
+        others = [member for member in members if member["id"] != new["id"]]
         if len(others) + 2 > MEMBERS:
             raise InputError(f"a list takes at most {MEMBERS} members")
+        if len(others) == len(members):  # Someone who was removed was not told, and has an old roster.
+            _announce(home, mine, [new], new["card"], present=False)
         _set_member(home, mine["id"], new["id"], True, 0)
         _announce(home, mine, others, new["card"], present=True)
         for card in (home.setting("card"), *(member["card"] for member in others), new["card"]):
@@ -115,7 +122,7 @@ def _record(home: Home, ref: str, title: str, owner: int | None) -> Row:
 
 
 def _named(home: Home, name: str) -> Row:
-    found: Row | None = home.row("SELECT * FROM lists WHERE name = ? AND state != 'left'", checked_name(name))
+    found: Row | None = home.row("SELECT * FROM lists WHERE name = ? AND state != 'left'", local_name(name))
     if found is None:
         raise InputError(f"you are not on, or invited to, a list called {name!r}; an invitation needs a sync")
     return found

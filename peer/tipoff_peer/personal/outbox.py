@@ -13,8 +13,14 @@ def post(home: Home, contacts: Iterable[int], kind: str, **fields: object) -> No
 
 
 def post_tip(home: Home, contacts: Iterable[int], item: int, list_id: int, **fields: object) -> int:
-    """Only to those who have not had it this way. Returns how many they are."""
-    before = told(home, item, list_id)
+    """Only to those who have not had it this way. Returns how many they are.
+
+    Its letters that have yet to go out take on the fields that are not empty.
+    """
+    if before := told(home, item, list_id):
+        news = json.dumps({name: value for name, value in fields.items() if value}, ensure_ascii=False)
+        sql = "UPDATE outbox SET body = CAST(json_patch(CAST(body AS TEXT), ?) AS BLOB)"
+        home.run(f"{sql} WHERE item = ? AND list = ? AND seq IS NULL", news, item, list_id)
     if new := set(contacts) - before:
         _post(home, new, item, list_id, {"kind": "tip", **fields})
         _set_told(home, item, list_id, before | new)

@@ -6,7 +6,7 @@ from sqlite3 import Row
 from tipoff_broker.errors import InputError
 from tipoff_peer.personal.home import Home
 from tipoff_peer.personal.keys import Card
-from tipoff_peer.personal.links import checked_name
+from tipoff_peer.personal.links import local_name
 from tipoff_peer.personal.outbox import post
 
 OPEN_INTRODUCTIONS = 50
@@ -19,7 +19,7 @@ def own_key(home: Home) -> bytes:
 
 def free_name(home: Home, table: str, wish: str, key: bytes) -> str:
     """Anyone can claim any name, so a second bearer gets a mark that tells the two apart."""
-    mark = hashlib.blake2b(key, digest_size=16).hexdigest()
+    wish, mark = local_name(wish), hashlib.blake2b(key, digest_size=16).hexdigest()
     names = (wish, f"{wish[:35]}~{mark[:4]}", f"{wish[:7]}~{mark}")
     return next((n for n in names if not home.row(f"SELECT 1 FROM {table} WHERE name = ?", n)), mark)
 
@@ -35,7 +35,7 @@ def know(home: Home, card: Card) -> int:
 
 
 def named(home: Home, name: str) -> Row:
-    contact: Row | None = home.row("SELECT * FROM contacts WHERE name = ?", checked_name(name))
+    contact: Row | None = home.row("SELECT * FROM contacts WHERE name = ?", local_name(name))
     if contact is None:
         raise InputError(f"you know nobody called {name!r}; see `tipoff peer status`")
     return contact
@@ -53,13 +53,14 @@ def add(home: Home, card_text: str, name: str | None = None) -> str:
     card = Card.parse(card_text)
     if card.key == own_key(home):
         raise InputError("that is your own card; give it to a friend, and add theirs")
+    name = None if name is None else local_name(name)
     with home.transaction():
-        _free_up(home, card.name if name is None else checked_name(name), card.key)
+        _free_up(home, name or local_name(card.name), card.key)
         contact = know(home, card)
         if name and home.row("SELECT 1 FROM contacts WHERE name = ? AND id != ?", name, contact):
             raise InputError(f"you already know someone called {name!r}")
         sql = "UPDATE contacts SET state = 'friend', name = coalesce(?, name) WHERE id = ? RETURNING name"
-        return str(home.value(sql, name or None, contact))
+        return str(home.value(sql, name, contact))
 
 
 def _free_up(home: Home, name: str, key: bytes) -> None:

@@ -17,6 +17,7 @@ from tipoff_broker.errors import InputError
 from tipoff_peer.personal.wire import MESSAGE_BYTES, ROOT
 
 PATIENCE_SECONDS = 15
+_REFUSED_LOGIN = ("Not authorized", "Bad user name or password")
 
 
 class Arrival(NamedTuple):
@@ -41,6 +42,10 @@ class Session:
             await self._connection.open()
         except asyncio.CancelledError:
             await self._connection.close()
+            raise
+        except InputError as error:
+            if str(error).endswith(_REFUSED_LOGIN):
+                raise InputError(f"{error}; give the right password with `tipoff peer set-broker`") from None
             raise
         return self
 

@@ -35,6 +35,8 @@ _ALIASES = (
     (r"(aclanthology\.org/[\w.-]+)\.pdf\?", r"\1?"),
     (r"([\w-]+)\.m\.(wikipedia\.org/.*)", r"\1.\2"),
 )
+# Most fragments are a place in the page. In some applications, a path, a handle or a key chooses the page.
+_ROUTE = r"^[!@-]|[/=]|[0-9a-f]{16}|^(?=.*[A-Z])(?=.*[a-z])(?![^%]*%).*\d[A-Za-z]"
 _TRACKING = (
     r"(?i)(?:utm_\w+|(?:fb|g|d|tw|y)clid|msclkid|[gw]braid|gad_source|srsltid|igsh(?:id)?|mc_[ce]id|mkt_tok"
     r"|_hsenc|_hsmi|_ga|_gl)(?:=|$)"
@@ -57,9 +59,8 @@ def identity(url: str) -> str:
     for form, usual in _ALIASES:
         if found := re.fullmatch(form, place):
             place = found.expand(usual)
-    # Most fragments are a place in the page, but in some applications they choose the page.
     fragment = parts.fragment.partition(":~:")[0]
-    is_route = re.search("^!|[/=]", fragment) and not path.lower().endswith(".pdf")
+    is_route = re.search(_ROUTE, fragment) and not path.lower().endswith(".pdf")
     return f"//{place}#{fragment if is_route else ''}"
 
 

@@ -206,7 +206,10 @@ addEventListener("keydown", (event) => {
 for (const form of document.forms) {
   form.onsubmit = async (event) => {
     event.preventDefault();
-    if (await act({ action: form.dataset.action, ...Object.fromEntries(new FormData(form)) })) form.reset();
+    if (!(await act({ action: form.dataset.action, ...Object.fromEntries(new FormData(form)) }))) return;
+    const audience = $("audience").value; // It stays, or the next post would go to all friends.
+    form.reset();
+    $("audience").value = audience;
   };
 }
 for (const [id, name] of [["more", "items"], ["more-likes", "likes"]]) {
@@ -219,10 +222,18 @@ $("search").oninput = look;
 $("copy").onclick = () => navigator.clipboard.writeText($("card").value).then(() => say("Copied."));
 addEventListener("hashchange", show);
 
-Object.assign(new EventSource("changes"), {
-  onmessage: look,
-  onerror: () => {
-    $("trouble").textContent = "The peer has stopped. Run `tipoff peer serve`, and open the new address that it prints.";
-  },
-});
+// A browser opens only six connections to a server, so one tab listens for all.
+const tabs = new BroadcastChannel(location.pathname);
+function heard(running) {
+  if (running) look();
+  else $("trouble").textContent = "The peer has stopped. Run `tipoff peer serve`, and open the new address that it prints.";
+}
+tabs.onmessage = (event) => heard(event.data);
+navigator.locks.request(location.pathname, () => new Promise(() => {
+  const tell = (running) => () => {
+    tabs.postMessage(running);
+    heard(running);
+  };
+  Object.assign(new EventSource("changes"), { onmessage: tell(true), onerror: tell(false) });
+}));
 show();
