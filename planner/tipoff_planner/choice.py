@@ -40,12 +40,12 @@ def audit(
     lost_reports: bool = False,
     refusals: bool = False,
 ) -> Audit:
-    """Audit a mechanism for agents who arrive in `order`, by default the order in which they were listed.
+    """Audit a mechanism for agents who arrive in `order`, by default the game's `agents` and then by id.
 
     `auto` is the mechanism with the least regret among those that pass, and likewise for a `hub_degree` left
     out. `lost_reports` and `refusals` say that these are expected; for refusals, `auto` takes `medium`.
     """
-    arrivals = range(len(game.graph)) if order is None else game.graph.order(order)
+    arrivals = game.graph.arrivals if order is None else game.graph.order(order)
     return choose(game, mechanism, arrivals, hub_degree, Expect(order is None, lost_reports, refusals))
 
 

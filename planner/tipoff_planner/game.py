@@ -11,7 +11,7 @@ class Game:
     """Two named options with their priors, and who sees whom.
 
     `friends` is a list of pairs of ids, a networkx graph or a `Graph`. `agents` adds those with no friends.
-    With `costs`, lower outcomes are better.
+    Only the order of `agents` matters, to `audit`. With `costs`, lower outcomes are better.
     """
 
     def __init__(

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import chain, filterfalse
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,10 +28,14 @@ class Visibility(NamedTuple):
 class Graph:
     """An undirected graph in compressed sparse rows, with no loops or repeated edges."""
 
-    def __init__(self, ids: Sequence[str], indptr: ArrayLike, indices: ArrayLike) -> None:
+    def __init__(
+        self, ids: Sequence[str], indptr: ArrayLike, indices: ArrayLike, arrivals: Sequence[int] = ()
+    ) -> None:
         if not len(ids):
             raise InputError("the planner needs at least one agent")
         self.ids = ids
+        self.arrivals = arrivals or range(len(ids))
+        """The order that an audit assumes if it is given none."""
         self.indptr, self.indices = np.ascontiguousarray(indptr), np.ascontiguousarray(indices)
         self.degrees = np.diff(self.indptr)
         # Slices of a memoryview yield Python ints, several times faster than numpy's do.
@@ -38,23 +43,27 @@ class Graph:
 
     @classmethod
     def of(cls, friends: Any, agents: Iterable[object] = ()) -> "Graph":
-        """From pairs of ids or a networkx graph. `agents` adds those who have no friends."""
-        if not isinstance(agents, Iterable):
+        """From pairs of ids or a networkx graph. `agents` adds those with no friends, and they arrive first.
+
+        The numbers follow the ids alone, since a state file holds them and a mechanism may go by them.
+        """
+        if isinstance(agents, str | bytes) or not isinstance(agents, Iterable):
             raise InputError(f"agents is a list of ids, such as range(100), not {agents!r:.60}")
-        if hasattr(friends, "edges"):
-            agents, friends = [*agents, *friends.nodes], friends.edges()
-        numbers = {name: number for number, name in enumerate(dict.fromkeys(map(str, agents)))}
-        ends = []
+        listed = _by_id(map(str, agents)) if isinstance(agents, set | frozenset) else list(map(str, agents))
+        nodes, friends = (friends.nodes, friends.edges()) if hasattr(friends, "edges") else ((), friends)
+        ends: list[str] = []
         for pair in friends:
             if isinstance(pair, str) or not hasattr(pair, "__len__") or len(pair) != 2:
                 raise InputError(f"a friendship is a pair of ids, not {pair!r}")
-            ends += [numbers.setdefault(str(name), len(numbers)) for name in pair]
-        size = len(numbers)
-        left, right = np.array(ends, dtype=np.int64).reshape(-1, 2).T
+            ends += map(str, pair)
+        ids = _by_id(chain(listed, map(str, nodes), ends))
+        size, number = len(ids), {name: number for number, name in enumerate(ids)}.__getitem__
+        left, right = np.fromiter(map(number, ends), np.int64, len(ends)).reshape(-1, 2).T
         both_ways = np.concatenate([left * size + right, right * size + left])[np.tile(left != right, 2)]
         both_ways.sort()  # np.unique hashes them first, which takes a hundred times as long.
         rows, columns = np.divmod(both_ways[np.diff(both_ways, prepend=-1) > 0], size)
-        return cls(list(numbers), np.searchsorted(rows, np.arange(size + 1)), columns)
+        arrivals = list(dict.fromkeys(chain(map(number, listed), range(size))))
+        return cls(ids, np.searchsorted(rows, np.arange(size + 1)), columns, arrivals)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -76,6 +85,8 @@ class Graph:
 
     def order(self, names: Iterable[object]) -> list[int]:
         """The numbers of agents who arrive in this order, each once."""
+        if isinstance(names, str | bytes | set | frozenset) or not isinstance(names, Iterable):
+            raise InputError(f"the order is a list of ids, not the {type(names).__name__} {names!r:.60}")
         order = [self.number(name) for name in names]
         if not order:
             raise InputError("the order names no agent")
@@ -109,3 +120,9 @@ class Graph:
         splits = [(degree, self.hubs(degree)) for degree in self.hub_degrees()]
         choices = (Visibility(power(degree), power(hubs), degree, hubs) for degree, hubs in splits)
         return min(choices, key=lambda choice: choice.exponent)
+
+
+def _by_id(names: Iterable[str]) -> list[str]:
+    """Each once: whole numbers by value, then other text."""
+    ordered = sorted(dict.fromkeys(names))  # A set would scramble what is nearly in order already.
+    return [*sorted(filter(str.isdecimal, ordered), key=len), *filterfalse(str.isdecimal, ordered)]

@@ -49,7 +49,10 @@ class Journal:
             if version != VERSION:
                 raise InputError(f"{path} has format version {version}, and this tipoff reads {VERSION}")
             if made_for != fingerprint:
-                raise InputError(f"{path} belongs to a planner with other priors, agents or mechanism")
+                raise InputError(
+                    f"{path} belongs to a planner with other priors, agents, friendships or mechanism; "
+                    "give this plan a new state file"
+                )
             undo.pop_all()
 
     def _open(self, fingerprint: str, secret: bytes, fsync: bool) -> tuple[int, str, bytes]:

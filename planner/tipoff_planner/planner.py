@@ -44,7 +44,7 @@ class Planner:
         self._design, self._graph = plan.live_design, plan.design.game.graph
         secret = secrets.token_bytes(32) if seed is None else str(seed).encode()
         path = None if state is None else Path(state).absolute()
-        self._journal = Journal(path, _fingerprint(plan.design), secret, fsync)
+        self._journal = Journal(path, _fingerprint(self._design), secret, fsync)
         self._rounds: OrderedDict[str, Round] = OrderedDict()
         self._weight = 0
         self._lock = threading.Lock()
@@ -125,6 +125,7 @@ def _fingerprint(design: Design) -> str:
         design.name,
         design.hub_degree,
         design.lossy,
+        design.concedes,
         options.names,
         options.sign,
         shape,

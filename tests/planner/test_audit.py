@@ -145,6 +145,8 @@ class Sloppy(Mechanism):
         ({"mechanism": Sloppy}, "must return a Rule"),
         ({"order": [0, 1, 0]}, "'0' comes more than once"),
         ({"order": [0, 7]}, "unknown agent 7"),
+        ({"order": {0, 1}}, "not the set"),
+        ({"order": "012"}, "not the str"),
         ({"hub_degree": -1}, "negative"),
     ],
 )

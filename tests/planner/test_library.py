@@ -5,6 +5,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import networkx as nx
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -27,15 +28,45 @@ def test_an_outcome_may_be_a_narrow_numpy_float():
     assert planner.status().outcomes == {"a": 0.5}
 
 
-def test_a_number_is_not_a_list_of_agents():
+@pytest.mark.parametrize("agents", [100, "ann"])
+def test_a_number_or_a_name_is_not_a_list_of_agents(agents):
     with pytest.raises(InputError, match="range"):
-        Game(CLOSE, agents=100)
+        Game(CLOSE, agents=agents)
+
+
+def test_agents_arrive_as_listed_and_then_by_id():
+    def arrivals(agents):
+        plan = audit(Game(CLOSE, [("bo", 10), (9, "ann")], agents=agents))
+        return " ".join(plan.design.game.graph.ids[agent] for agent in plan.order)
+
+    assert arrivals(["di", "bo"]) == "di bo 9 10 ann"
+    assert arrivals({*"fedc"}) == "c d e f 9 10 ann bo"
+
+
+def test_a_game_resumes_in_whatever_order_it_is_given(tmp_path):
+    friends = [("ann", "bo"), ("bo", "cy"), ("cy", "di"), ("ed", "flo")]
+    backwards = [pair[::-1] for pair in reversed(friends)]
+    with Planner(audit(Game(CLOSE, friends)), tmp_path / "state") as planner:
+        planner.report("ann", planner.ask("ann").option, 0.1)
+        told = planner.ask("di")
+    for game in (
+        Game(CLOSE, backwards),
+        Game(CLOSE, set(friends), agents={"ann", "bo", "cy"}),
+        Game(CLOSE, nx.Graph(backwards)),
+        Game(CLOSE, friends, agents=["ann", "cy", "bo"]),
+    ):
+        with Planner(audit(game), tmp_path / "state") as planner:
+            assert (planner.ask("di"), planner.status().asked) == (told, 2)
+            with pytest.raises(AlreadyReported):
+                planner.report("ann", "a", 0.1)
+    with pytest.raises(InputError, match="friendships"):
+        Planner(audit(Game(CLOSE, [*friends, ("ann", "cy")])), tmp_path / "state")
 
 
 def test_costs_and_names_in_either_order():
     priors = {"road": uniform(0, 5), "train": uniform(1, 3)}
     for options in (priors, dict(reversed(priors.items()))):
-        planner = Planner(audit(Game(options, agents="wxyz", costs=True), "medium"))
+        planner = Planner(audit(Game(options, agents=list("wxyz"), costs=True), "medium"))
         assert planner.ask("w").option == "train"
         planner.report("w", "train", 2.9)
         assert planner.ask("x").option == "road"
