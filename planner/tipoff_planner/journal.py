@@ -1,6 +1,7 @@
 """The planner's durable state: every answer and report, in order, in SQLite."""
 
 import contextlib
+import os
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
@@ -30,18 +31,18 @@ class Entry(NamedTuple):
 class Journal:
     def __init__(self, path: Path | None, fingerprint: str, secret: bytes, fsync: bool) -> None:
         """`secret` is kept only by a new journal. An old one has its own."""
-        try:
-            if path is not None and not path.exists():
-                path.touch(mode=0o600)
-        except OSError as error:
-            raise InputError(f"can't keep the planner's state in {path}: {error.strerror}") from None
+        self._path = path and Path(os.path.realpath(path))
         with contextlib.ExitStack() as undo:
             try:
+                if path is not None and not path.exists():
+                    path.touch(mode=0o600)
                 self._db = sqlite3.connect(
                     path or ":memory:", timeout=1, isolation_level=None, check_same_thread=False
                 )
                 undo.callback(self._db.close)
                 version, made_for, self.secret = self._open(fingerprint, secret, fsync)
+            except OSError as error:
+                raise InputError(f"can't keep the planner's state in {path}: {error.strerror}") from None
             except sqlite3.Error as error:
                 busy = error.sqlite_errorcode == sqlite3.SQLITE_BUSY
                 why = "another planner is using it" if busy else error
@@ -60,16 +61,24 @@ class Journal:
         self._db.execute("PRAGMA locking_mode = EXCLUSIVE")
         self._db.execute("BEGIN EXCLUSIVE")
         if not self._db.execute("SELECT 1 FROM sqlite_master").fetchone():
+            self._make_private()
             for table in _TABLES.split(";"):
                 self._db.execute(table)
             self._db.execute("INSERT INTO plan VALUES (?, ?, ?)", (VERSION, fingerprint, secret))
         row: tuple[int, str, bytes] = self._db.execute(
             "SELECT version, fingerprint, secret FROM plan"
         ).fetchone()
+        self._make_private()  # Not sooner: a file that is no planner's state is left as it is.
         self._db.execute("COMMIT")
         self._db.execute("PRAGMA journal_mode = WAL")
         self._db.execute(f"PRAGMA synchronous = {'FULL' if fsync else 'NORMAL'}")
         return row
+
+    def _make_private(self) -> None:
+        """The files that SQLite adds later get the mode of the first."""
+        for suffix in ("", "-journal", "-wal") if self._path else ():
+            if (file := Path(f"{self._path}{suffix}")).is_file():
+                file.chmod(0o600)
 
     def append(self, round: str, entry: Entry) -> None:
         step = "SELECT coalesce(max(step), 0) + 1 FROM entries WHERE round = ?"

@@ -8,11 +8,11 @@ import secrets
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Self
 
 import numpy as np
 
+from tipoff_broker.folder import expanded
 from tipoff_planner.auditor import Audit
 from tipoff_planner.journal import Entry, Journal
 from tipoff_planner.round import Advice, BadReport, Round, Status, round_secret
@@ -43,7 +43,7 @@ class Planner:
     ) -> None:
         self._design, self._graph = plan.live_design, plan.design.game.graph
         secret = secrets.token_bytes(32) if seed is None else str(seed).encode()
-        path = None if state is None else Path(state).absolute()
+        path = None if state is None else expanded(state).absolute()
         self._journal = Journal(path, _fingerprint(self._design), secret, fsync)
         self._rounds: OrderedDict[str, Round] = OrderedDict()
         self._weight = 0

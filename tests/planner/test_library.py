@@ -189,6 +189,17 @@ def test_state_is_private_and_belongs_to_one_planner(tmp_path):
         Planner(PLAN, state)
 
 
+def test_a_state_file_that_was_there_is_made_private(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "state").touch()
+    for agent in range(2):  # Empty, and then as if from a backup.
+        (tmp_path / "state").chmod(0o644)
+        with Planner(PLAN, "~/state") as planner:
+            planner.ask(agent)
+            modes = {file.name: file.stat().st_mode & 0o777 for file in tmp_path.iterdir()}
+        assert modes == {"state": 0o600, "state-wal": 0o600}
+
+
 def test_a_state_in_a_missing_folder_is_bad_input(tmp_path):
     with pytest.raises(InputError, match="can't keep the planner's state"):
         Planner(PLAN, tmp_path / "missing/state")
@@ -196,9 +207,11 @@ def test_a_state_in_a_missing_folder_is_bad_input(tmp_path):
 
 def test_a_file_that_is_no_state_is_left_alone(tmp_path):
     (tmp_path / "notes").write_text("my notes " * 100)
+    (tmp_path / "notes").chmod(0o644)
     with pytest.raises(InputError, match="not a database"):
         Planner(PLAN, tmp_path / "notes")
     assert (tmp_path / "notes").read_text() == "my notes " * 100
+    assert (tmp_path / "notes").stat().st_mode & 0o777 == 0o644
 
 
 @pytest.mark.parametrize(
