@@ -8,7 +8,7 @@ import secrets
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator
-from typing import Self
+from typing import Self, SupportsFloat
 
 import numpy as np
 
@@ -57,7 +57,7 @@ class Planner:
                 self._journal.append(str(round), Entry(number, *current.ask(number)))
             return current.answers[number]
 
-    def report(self, agent: object, option: str, outcome: float, round: int | str = 0) -> None:
+    def report(self, agent: object, option: str, outcome: SupportsFloat, round: int | str = 0) -> None:
         """What she took, advised or not, and what she got."""
         number = self._graph.number(agent)
         with self._round(str(round)) as current:

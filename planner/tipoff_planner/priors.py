@@ -66,7 +66,8 @@ def mixture(parts: Iterable[tuple[float, Any]]) -> Prior:
     if not priors or not all(0 < weight < math.inf for weight, _ in priors):
         raise InputError("a mixture needs at least one part, and a positive weight for each")
     edges = np.unique(np.concatenate([prior.edges for _, prior in priors]))
-    return Prior(edges, np.diff(edges) * sum(weight * prior.density(edges[:-1]) for weight, prior in priors))
+    density = sum(float(weight) * prior.density(edges[:-1]) for weight, prior in priors)
+    return Prior(edges, np.diff(edges) * density)
 
 
 def histogram(outcomes: ArrayLike, bins: int | None = None) -> Prior:

@@ -3,8 +3,9 @@
 import hashlib
 import math
 from dataclasses import dataclass
+from decimal import Decimal
 from numbers import Real
-from typing import NamedTuple
+from typing import NamedTuple, SupportsFloat
 
 from tipoff_broker.errors import InputError
 from tipoff_planner.course import Course
@@ -90,11 +91,11 @@ class Round:
         events = self._course.rule.events
         return next(told for told, event in events.items() if event.holds(a, self._label, b > a))
 
-    def report(self, agent: int, name: str, outcome: float) -> None:
+    def report(self, agent: int, name: str, outcome: SupportsFloat) -> None:
         who, names = self._ids[agent], self._options.names
         if name not in names:
             raise BadReport(f"unknown option {name!r}; choose {names[A]!r} or {names[B]!r}")
-        if isinstance(outcome, bool) or not isinstance(outcome, (float, Real)) or not _is_finite(outcome):
+        if not _is_finite_number(outcome):
             raise BadReport(f"agent {who!r} reported {outcome!r:.40}, which is not a finite number")
         if agent not in self.answers:
             raise BadReport(f"agent {who!r} reported without having asked for advice in this round")
@@ -129,8 +130,10 @@ class Round:
         return Status(len(self.answers), len(self._reported), self._refused, outcomes, self.void)
 
 
-def _is_finite(number: float | Real) -> bool:
+def _is_finite_number(given: object) -> bool:
+    if isinstance(given, bool) or not isinstance(given, (float, Real, Decimal)):
+        return False
     try:
-        return math.fabs(number) < 1e308
-    except OverflowError:
+        return math.fabs(given) < 1e308
+    except (OverflowError, ValueError):  # The second is for a signalling NaN.
         return False

@@ -4,6 +4,8 @@ import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
+from fractions import Fraction
 
 import networkx as nx
 import numpy as np
@@ -22,10 +24,12 @@ PLAN = audit(Game(CLOSE, agents=range(30)), "medium")
 
 
 @pytest.mark.filterwarnings("error")
-def test_an_outcome_may_be_a_narrow_numpy_float():
+@pytest.mark.parametrize("kind", [np.float32, Decimal, Fraction])
+def test_an_outcome_may_be_any_kind_of_number(kind):
     planner = Planner(PLAN)
-    planner.report(0, planner.ask(0).option, np.float32(0.5))
+    planner.report(0, planner.ask(0).option, kind(0.5))
     assert planner.status().outcomes == {"a": 0.5}
+    assert mixture([(kind(1), uniform(kind(0), kind(1)))]).mean == 0.5
 
 
 @pytest.mark.parametrize("agents", [100, "ann"])
@@ -79,6 +83,7 @@ def test_costs_and_names_in_either_order():
         ((1, "b", math.nan), "not a finite number"),
         ((1, "b", -math.inf), "not a finite number"),
         ((1, "b", 10**400), "not a finite number"),
+        ((1, "b", Decimal("sNaN")), "not a finite number"),
         ((1, "b", "0.5"), "not a finite number"),
         ((1, "c", 0.5), "unknown option 'c'"),
         (("nobody", "b", 0.5), "unknown agent 'nobody'"),
