@@ -4,13 +4,11 @@ The simulator and the cluster both run this, and differ only in how the messages
 """
 
 import reprlib
-import traceback
 from collections.abc import Mapping, Sequence
 from operator import index
-from pathlib import Path
 from typing import Any
 
-from tipoff_broker.errors import InputError
+from tipoff_broker import blame
 from tipoff_peer import rules
 from tipoff_peer.protocol import BRINGS_ITEM, NO_ITEM, Kind, Message, Protocol, Verdict
 from tipoff_peer.records import EVERYONE, ROW, Event
@@ -37,8 +35,8 @@ class Agent:
         """`taste` holds the liked items, `goal` is as in `rules.satisfies`, and rows go to `records`."""
         try:
             self.protocol = protocol(seat, **options)
-        except (Exception, SystemExit) as error:
-            raise _blame(protocol, error) from error
+        except blame.FAULTS as error:
+            raise blame.failed("protocol", protocol, error) from error
         self.satisfied = False
         self._taste = taste
         self._goal = goal
@@ -87,8 +85,8 @@ class Agent:
             if protocol.wanted:
                 self._sample(tick)
             return self._drain(tick) if protocol.told or protocol.sent else None
-        except (Exception, SystemExit) as error:
-            raise _blame(type(protocol), error) from error
+        except blame.FAULTS as error:
+            raise blame.failed("protocol", type(protocol), error) from error
 
     def _sample(self, tick: int) -> None:
         protocol = self.protocol
@@ -141,11 +139,3 @@ def _size(data: tuple[int, ...]) -> int:
     except TypeError:
         pass
     raise ValueError(f"a message's data must be integers of 32 bits, not {reprlib.repr(data)}")
-
-
-def _blame(protocol: type[Protocol], error: BaseException) -> InputError:
-    """A protocol's exception as one line that says where in its own code it arose."""
-    frames = traceback.extract_tb(error.__traceback__)
-    own = [frame for frame in frames if Path(frame.filename).parent != Path(__file__).parent]
-    place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
-    return InputError(f"the protocol {protocol.__name__} failed{place}: {type(error).__name__}: {error}")

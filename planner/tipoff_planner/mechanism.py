@@ -45,6 +45,8 @@ class Rule:
     def _add(self, event: Event, message: Message) -> None:
         if not isinstance(message, Message) or message.option not in (A, B):
             raise InputError(f"a rule's messages are Message(A) or Message(B), not {message!r}")
+        if isinstance(message.option, float) or not isinstance(message.flag, str):
+            raise InputError(f"a message has the option A or B and a string for its flag, unlike {message!r}")
         self.events[message] = self.events[message] | event if message in self.events else event
         if message.option == B:
             self.told_b |= event

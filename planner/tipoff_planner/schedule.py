@@ -3,8 +3,10 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from numbers import Integral
 from typing import NamedTuple
 
+from tipoff_broker import blame
 from tipoff_broker.errors import InputError
 from tipoff_planner.events import B_WINS, Event, Weight
 from tipoff_planner.game import Game
@@ -58,13 +60,26 @@ class Judged(NamedTuple):
     """The messages that are wrong in some world. Nothing that she sees can speak against the others."""
 
 
+def _start(design: Design, hub_degree: int) -> Mechanism:
+    try:
+        mechanism = design.mechanism(design.game, hub_degree, design.lossy)
+        if not hasattr(mechanism, "labels"):
+            raise TypeError("__init__ must call super().__init__(game, hub_degree, lossy)")
+        if not isinstance(mechanism.labels, Integral) or mechanism.labels < 1:
+            raise ValueError(f"labels must be a whole number, at least 1, not {mechanism.labels!r:.60}")
+    except blame.FAULTS as error:
+        raise blame.failed("mechanism", design.mechanism, error) from error
+    mechanism.labels = int(mechanism.labels)  # numpy's would overflow in the masks.
+    return mechanism
+
+
 class Schedule:
     """It sees a mechanism only through the rules that it gives, and assumes that everybody obeys."""
 
     def __init__(self, design: Design, most_work: float = math.inf) -> None:
         self.options, self.graph = design.game.options, design.game.graph
         hub_degree = self.graph.largest_degree if design.hub_degree is None else design.hub_degree
-        self.mechanism = design.mechanism(design.game, hub_degree, design.lossy)
+        self.mechanism = _start(design, hub_degree)
         self.past = Past()
         self.rule = TAKE_A
         """The rule of the latest arrival."""
@@ -87,9 +102,12 @@ class Schedule:
         if not self._a_known:
             self._openers.add(agent)
         elif not self.rule.forever:
-            self.rule = self.mechanism.advise(agent, self.past)
-            if not isinstance(self.rule, Rule):
-                raise InputError(f"a mechanism's advise must return a Rule, not {self.rule!r}")
+            try:
+                self.rule = self.mechanism.advise(agent, self.past)
+                if not isinstance(self.rule, Rule):
+                    raise TypeError(f"advise must return a Rule, not {self.rule!r:.60}")
+            except blame.FAULTS as error:
+                raise blame.failed("mechanism", type(self.mechanism), error) from error
             if self._concedes and not self.rule.forever:
                 self._concede(agent)
         if self.rule is not TAKE_A and not self.rule.told_b.empty:
@@ -110,7 +128,10 @@ class Schedule:
             self._a_known = True
             return None
         if not self.rule.forever and agent not in self._spared:
-            self.mechanism.heard(agent)
+            try:
+                self.mechanism.heard(agent)
+            except blame.FAULTS as error:
+                raise blame.failed("mechanism", type(self.mechanism), error) from error
         rule = self.may_take_b.get(agent)
         if rule is None or rule in self._reported:
             return None

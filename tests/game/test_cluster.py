@@ -112,9 +112,8 @@ def test_the_checks_catch_bugs_in_other_processes():
 
 
 def test_a_mechanism_that_fails_in_the_planner_ends_the_run():
-    result = tipoff.run(game(mechanism=f"{PLUGINS}:Crashes"))
-    assert result.verdict == "unknown"
-    assert "planted" in result.summary["outstanding"][0]
+    with pytest.raises(tipoff.InputError, match=r"Crashes failed \(plugins.py, line \d+\).*planted"):
+        tipoff.run(game(mechanism=f"{PLUGINS}:Crashes"))
 
 
 def test_a_planner_and_a_worker_that_somebody_else_started(broker, tmp_path):

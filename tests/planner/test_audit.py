@@ -139,7 +139,7 @@ class Sloppy(Mechanism):
     ("arguments", "cause"),
     [
         ({"mechanism": "best"}, "unknown mechanism"),
-        ({"mechanism": "no_such_module:Class"}, "can't load"),
+        ({"mechanism": "no_such_module:Class"}, "cannot load"),
         ({"mechanism": "json:JSONDecoder"}, "not a subclass"),
         ({"mechanism": Clairvoyant}, "where nobody has tried b"),
         ({"mechanism": Sloppy}, "must return a Rule"),

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from tipoff.commands._files import FILE, out_option
+from tipoff.commands._plugins import prints_aside
 
 if TYPE_CHECKING:
     from tipoff.planning.plan import Plan
@@ -28,8 +29,9 @@ def command(scenario: Path, assignments: tuple[str, ...], out: Path | None, as_j
     from tipoff.loading import parse_overrides
     from tipoff.planning.plan import plan
 
-    planned = plan(scenario, overrides=parse_overrides(assignments))
-    page = planned.save(out)
+    with prints_aside():
+        planned = plan(scenario, overrides=parse_overrides(assignments))
+        page = planned.save(out)
     if as_json:
         click.echo(json.dumps({**planned.summary, "folder": str(page.parent)}))
     else:

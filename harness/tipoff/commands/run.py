@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from tipoff.commands._files import FILE, columns_option, like_from_option
+from tipoff.commands._plugins import prints_aside
 
 _WATCHED_TICK_MS = 500
 
@@ -45,8 +46,6 @@ def command(
 
     Exits with 0 if the run is valid, 1 if invalid, 3 if its records are incomplete, and 2 on bad input.
     """
-    from contextlib import redirect_stdout
-
     from tipoff import run_folder, terminal
     from tipoff.loading import columns_by_table, load_scenario, own_data, parse_overrides
     from tipoff.result import EXIT_CODES
@@ -56,8 +55,7 @@ def command(
     overrides |= {f"{table}.columns": chosen for table, chosen in columns_by_table(columns).items() if chosen}
     if like_from is not None:
         overrides["tastes.like_from"] = like_from
-    # A plug-in that prints must not spoil the JSON.
-    with redirect_stdout(sys.stderr), terminal.showing_progress() as progress:
+    with prints_aside(), terminal.showing_progress() as progress:
         loaded = load_scenario(scenario, overrides | parse_overrides(assignments))
         slowly = {"cluster.tick_ms": _WATCHED_TICK_MS} if watch and loaded.cluster.tick_ms is None else None
         running = start(

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from tipoff.commands._files import FILE
+from tipoff.commands._plugins import prints_aside
 
 _MOST_ROWS = 40
 
@@ -49,14 +50,15 @@ def command(
 
     counter = _Counter()
     try:
-        result = sweep(
-            vary=parse_vary(vary),
-            together=[[key.strip() for key in keys.split(",")] for keys in together],
-            overrides=parse_overrides(assignments),
-            out=out or True,
-            progress=counter.show,
-            **options,
-        )
+        with prints_aside():
+            result = sweep(
+                vary=parse_vary(vary),
+                together=[[key.strip() for key in keys.split(",")] for keys in together],
+                overrides=parse_overrides(assignments),
+                out=out or True,
+                progress=counter.show,
+                **options,
+            )
     except KeyboardInterrupt:
         click.echo(f"\nStopped. {counter.kept} The same command carries on.", err=True)
         sys.exit(130)

@@ -34,6 +34,10 @@ class Luggage:
 
     @classmethod
     def of(cls, scenarios: list[Scenario], data: dict[str, Any]) -> "Luggage":
+        for mechanism in {s.planner.mechanism for s in scenarios if s.planner} & _plug_ins(scenarios):
+            from tipoff_planner.mechanisms import find
+
+            find(mechanism)  # A scenario loads only its protocol.
         names = {kind.partition(":")[0].partition(".")[0] for kind in _plug_ins(scenarios)}
         modules = {place: file for name in names - {"__main__"} for place, file in _sources(name).items()}
         return cls(list(dict.fromkeys(_paths(scenarios))), modules, data, "__main__" in names)
@@ -111,7 +115,7 @@ def _digest_of_file(path: Path) -> str:
 def _sources(name: str) -> dict[str, Path]:
     """A top-level module or package, and those beside it that it imports. Nothing if it is installed."""
     spec = find_spec(name)
-    assert spec, "the scenario has loaded it"
+    assert spec, "it has been loaded"
     root = Path(next(iter(spec.submodule_search_locations or [str(spec.origin)]))).parent
     if any(root.is_relative_to(sysconfig.get_path(place)) for place in ("purelib", "platlib")):
         return {}

@@ -2,6 +2,7 @@
 
 import importlib
 
+from tipoff_broker import blame
 from tipoff_broker.errors import InputError
 from tipoff_peer.protocol import Protocol
 
@@ -18,8 +19,8 @@ def load(kind: str) -> type[Protocol]:
     module, _, name = BUILT_IN.get(kind, kind).partition(":")
     try:
         found = getattr(importlib.import_module(module), name)
-    except Exception as error:
-        raise InputError(f"cannot load the protocol {kind!r}: {type(error).__name__}: {error}") from error
+    except blame.FAULTS as error:
+        raise blame.not_loaded("protocol", kind, error) from error
     if not (isinstance(found, type) and issubclass(found, Protocol)):
         raise InputError(f"{kind!r} is not a subclass of tipoff_peer.Protocol")
     return found

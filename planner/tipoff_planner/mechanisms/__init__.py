@@ -2,6 +2,7 @@
 
 import pkgutil
 
+from tipoff_broker import blame
 from tipoff_broker.errors import InputError
 from tipoff_planner.mechanism import Mechanism
 from tipoff_planner.mechanisms.high import High, HighAsPrinted
@@ -30,8 +31,8 @@ def find(mechanism: str | type[Mechanism]) -> type[Mechanism]:
             raise InputError(f"unknown mechanism {mechanism!r}; choose from auto, {', '.join(BUILT_IN)}")
         try:
             found = pkgutil.resolve_name(mechanism)
-        except (ImportError, AttributeError, ValueError) as error:
-            raise InputError(f"can't load the mechanism {mechanism!r}: {error}") from None
+        except blame.FAULTS as error:
+            raise blame.not_loaded("mechanism", mechanism, error) from error
     if not (isinstance(found, type) and issubclass(found, Mechanism)) or found.__abstractmethods__:
         raise InputError(f"{mechanism!r} is not a subclass of tipoff_planner.Mechanism with an advise method")
     return found
