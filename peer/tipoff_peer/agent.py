@@ -35,6 +35,8 @@ class Agent:
         """`taste` holds the liked items, `goal` is as in `rules.satisfies`, and rows go to `records`."""
         try:
             self.protocol = protocol(seat, **options)
+            if not hasattr(self.protocol, "queued_mail"):
+                raise TypeError("__init__ must call super().__init__(seat)")
         except blame.FAULTS as error:
             raise blame.failed("protocol", protocol, error) from error
         self.satisfied = False
@@ -69,7 +71,7 @@ class Agent:
                         records += _row(tick, user, _RECEIVED, message.kind, message.sender, message.item, 0)
                 if news:
                     protocol.on_messages(news)
-                    if protocol.wanted:
+                    if protocol.queued_samples:
                         self._sample(tick)
                     # A poll is recorded when it is answered, so the rows before it show what the user held.
                     for message in pollers:
@@ -82,19 +84,19 @@ class Agent:
                 protocol.on_find(item, self._try(tick, _EXPLORED, item))
                 if not self.satisfied:
                     protocol.on_unsatisfied()
-            if protocol.wanted:
+            if protocol.queued_samples:
                 self._sample(tick)
-            return self._drain(tick) if protocol.told or protocol.sent else None
+            return self._drain(tick) if protocol.queued_tips or protocol.queued_mail else None
         except blame.FAULTS as error:
             raise blame.failed("protocol", type(protocol), error) from error
 
     def _sample(self, tick: int) -> None:
         protocol = self.protocol
-        for item in protocol.wanted:  # A verdict may lengthen the list.
+        for item in protocol.queued_samples:  # A verdict may lengthen the list.
             if not 0 <= item < self._items:
                 raise ValueError(f"there is no item {item} to sample")
             protocol.on_verdict(item, self._try(tick, _SUGGESTED, item))
-        protocol.wanted.clear()
+        protocol.queued_samples.clear()
 
     def _try(self, tick: int, event: int, item: int) -> Verdict:
         verdict = self._taste.get(item, _DISLIKE)
@@ -106,8 +108,8 @@ class Agent:
 
     def _drain(self, tick: int) -> tuple[Sequence[Message], Mapping[int, Sequence[Message]]]:
         protocol, records, user = self.protocol, self._records, self._user
-        told, sent, users = protocol.told, protocol.sent, protocol.seat.catalogue.users
-        protocol.told, protocol.sent = [], {}
+        told, sent, users = protocol.queued_tips, protocol.queued_mail, protocol.seat.catalogue.users
+        protocol.queued_tips, protocol.queued_mail = [], {}
         for tip in told:
             if not 0 <= tip.item < self._items:
                 raise ValueError(f"there is no item {tip.item} to tell of")

@@ -52,15 +52,16 @@ class Protocol:
     Keyword-only arguments of `__init__` become keys of the scenario's `[protocol]` table.
     """
 
-    __slots__ = ("seat", "sent", "tick", "told", "wanted")
+    __slots__ = ("queued_mail", "queued_samples", "queued_tips", "seat", "tick", "told", "wanted")
 
     def __init__(self, seat: Seat) -> None:
         self.seat = seat
         self.tick = 0
-        # The effects, which whoever runs the protocol drains.
-        self.wanted: list[int] = []
-        self.told: list[Message] = []
-        self.sent: dict[int, list[Message]] = {}
+        # The effects, which whoever runs the protocol drains. Short names are left to subclasses.
+        self.queued_samples: list[int] = []
+        self.queued_tips: list[Message] = []
+        self.queued_mail: dict[int, list[Message]] = {}
+        self.wanted, self.told = self.queued_samples, self.queued_tips  # Read only by personal.forwarding.
 
     def on_messages(self, messages: Sequence[Message]) -> None:
         """Everything that has arrived since the last call, echoes left out."""
@@ -79,13 +80,13 @@ class Protocol:
 
     def sample(self, item: int) -> None:
         """Ask for the user's verdict on an item that it was told of. At most once per item."""
-        self.wanted.append(item)
+        self.queued_samples.append(item)
 
     def tell(self, item: int, skip: Iterable[int] = (), data: tuple[int, ...] = ()) -> None:
         """Tip off all neighbours but those in `skip`, from whom the item came. At most once per item."""
-        self.told.append(Message(self.seat.user, _TIP, item, tuple(data), frozenset(skip)))
+        self.queued_tips.append(Message(self.seat.user, _TIP, item, tuple(data), frozenset(skip)))
 
     def send(self, to: int, kind: Kind, item: int = NO_ITEM, data: tuple[int, ...] = ()) -> None:
         """Write to one user. A tip may go only to a neighbour or a follower."""
         message = Message(self.seat.user, _KINDS[kind], item, tuple(data), _NOBODY)
-        self.sent.setdefault(to, []).append(message)
+        self.queued_mail.setdefault(to, []).append(message)

@@ -21,11 +21,11 @@ def step(protocol, messages, likes=lambda item: False):
     """One tick. Returns what was sent, by recipient."""
     protocol.tick += 1
     protocol.on_messages(messages)
-    while protocol.wanted:
-        item = protocol.wanted.pop(0)
+    while protocol.queued_samples:
+        item = protocol.queued_samples.pop(0)
         protocol.on_verdict(item, Verdict(likes(item)))
     protocol.on_caught_up()
-    sent, protocol.sent = protocol.sent, {}
+    sent, protocol.queued_mail = protocol.queued_mail, {}
     return sent
 
 

@@ -34,7 +34,7 @@ def test_a_noisy_neighbour_is_unfollowed_and_obeys():
     tips = 0
     for item in range(0, 200, 2):
         bo.on_find(item, Verdict.LIKE)
-        from_bo, bo.sent = bo.sent.get(0, []), {}
+        from_bo, bo.queued_mail = bo.queued_mail.get(0, []), {}
         tips += kinds(from_bo)[Kind.TIP]
         to_bo = step(ann, [*from_bo, tip(2, item + 1)], likes=lambda item: item % 2).get(1, [])
         bo.on_messages([message for message in to_bo if message.kind == Kind.UNFOLLOW])
@@ -47,7 +47,7 @@ def test_a_follower_who_never_answers_is_taken_for_dead_until_it_writes():
         ann.on_find(item, Verdict.LIKE)
     assert kinds(step(ann, [tip(1, 999)])[1])[Kind.TIP] == LEASE
     ann.on_find(1000, Verdict.LIKE)
-    assert ann.sent[1][0].item == 1000
+    assert ann.queued_mail[1][0].item == 1000
 
 
 @pytest.mark.parametrize("popular", [True, False])
@@ -67,7 +67,7 @@ def test_unread_tips_are_tried_best_first():
     for item in range(10):
         step(ann, [tip(1, item)], likes=lambda item: item % 2)
     ann.on_messages([tip(1, 20), tip(1, 21), tip(1, 200)])
-    assert ann.wanted == [21, 200, 20]
+    assert ann.queued_samples == [21, 200, 20]
 
 
 def test_an_item_found_while_its_verdict_is_pending_is_announced_once():
@@ -76,7 +76,7 @@ def test_an_item_found_while_its_verdict_is_pending_is_announced_once():
     ann.on_find(7, Verdict.LIKE)
     ann.on_verdict(7, Verdict.LIKE)
     ann.on_find(7, Verdict.LIKE)
-    assert {to: kinds(sent) for to, sent in ann.sent.items()} == {2: {Kind.TIP: 1}}
+    assert {to: kinds(sent) for to, sent in ann.queued_mail.items()} == {2: {Kind.TIP: 1}}
 
 
 def test_state_stops_growing(monkeypatch):
@@ -101,7 +101,7 @@ def test_a_peer_is_freed_without_the_cycle_collector():
 def test_lists_with_the_same_ends_and_sum_are_both_written_to():
     ann = peer(circles=[[0, 1, 4, 5], [0, 2, 3, 5]])
     ann.on_find(7, Verdict.LIKE)
-    assert set(ann.sent) == {1, 2, 3, 4, 5}
+    assert set(ann.queued_mail) == {1, 2, 3, 4, 5}
 
 
 @pytest.mark.parametrize("world", [SMALL, LISTS], ids=["graph", "lists"])

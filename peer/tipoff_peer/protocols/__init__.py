@@ -4,6 +4,7 @@ import importlib
 
 from tipoff_broker import blame
 from tipoff_broker.errors import InputError
+from tipoff_peer.hooks import check_hooks
 from tipoff_peer.protocol import Protocol
 
 BUILT_IN = {
@@ -23,4 +24,5 @@ def load(kind: str) -> type[Protocol]:
         raise blame.not_loaded("protocol", kind, error) from error
     if not (isinstance(found, type) and issubclass(found, Protocol)):
         raise InputError(f"{kind!r} is not a subclass of tipoff_peer.Protocol")
+    check_hooks(found)
     return found
