@@ -156,6 +156,20 @@ def test_bad_scenarios(key, value, cause):
         plan(EXAMPLE, overrides={f"planner.{key}": value})
 
 
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [("protocol.kind", "polling"), ("workload.kind", "search"), ("network.kind", "mailing-list")],
+)
+def test_what_needs_tastes_is_refused_without_them(key, value):
+    with pytest.raises(InputError, match=rf"toml: {key.split('.')[0]}.*\[tastes\].*add"):
+        plan(EXAMPLE, overrides={key: value})
+
+
+def test_a_stored_scenario_without_tastes_loads_again(on_a_path, tmp_path):
+    first = plan(on_a_path)
+    assert plan(first.save(tmp_path / "out").with_name("scenario.toml")).audit.gap == first.audit.gap
+
+
 def test_luck_follows_the_scenario():
     mix = {"rational": 0.7, "obedient": 0.2, "stubborn": 0.1}
     planned = plan(
