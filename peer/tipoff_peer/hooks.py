@@ -4,7 +4,6 @@ import difflib
 import inspect
 import re
 from collections.abc import Iterator
-from functools import cache
 from types import CodeType
 
 from tipoff_broker.errors import InputError
@@ -14,7 +13,6 @@ _HOOKS = [name for name in vars(Protocol) if name.startswith("on_")]
 _DEFERRED = (inspect.isgeneratorfunction, inspect.iscoroutinefunction, inspect.isasyncgenfunction)
 
 
-@cache
 def check_hooks(protocol: type[Protocol]) -> None:
     if mistake := next(_mistakes(protocol), None):
         raise InputError(f"the protocol {protocol.__name__} cannot work: {mistake}")
