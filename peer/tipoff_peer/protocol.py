@@ -52,7 +52,7 @@ class Protocol:
     Keyword-only arguments of `__init__` become keys of the scenario's `[protocol]` table.
     """
 
-    __slots__ = ("queued_mail", "queued_samples", "queued_tips", "seat", "tick", "told", "wanted")
+    __slots__ = ("queued_mail", "queued_samples", "queued_tips", "seat", "tick")
 
     def __init__(self, seat: Seat) -> None:
         self.seat = seat
@@ -61,7 +61,6 @@ class Protocol:
         self.queued_samples: list[int] = []
         self.queued_tips: list[Message] = []
         self.queued_mail: dict[int, list[Message]] = {}
-        self.wanted, self.told = self.queued_samples, self.queued_tips  # Read only by personal.forwarding.
 
     def on_messages(self, messages: Sequence[Message]) -> None:
         """Everything that has arrived since the last call, echoes left out."""

@@ -23,6 +23,6 @@ def audience(
     verdict = Verdict.LIKE if liked else Verdict.DISLIKE
     if found:
         protocol.on_find(_ITEM, verdict)
-    elif _ITEM in protocol.wanted:
+    elif _ITEM in protocol.queued_samples:
         protocol.on_verdict(_ITEM, verdict)
-    return [user for tip in protocol.told for user in seat.neighbours if user not in tip.skip]
+    return [user for tip in protocol.queued_tips for user in seat.neighbours if user not in tip.skip]
