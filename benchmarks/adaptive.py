@@ -77,10 +77,9 @@ def _worlds() -> Iterator[tuple[str, Scenario]]:
     tree_like = {"network": {"users": 500, "beta": 2.1}}
     yield "No structure, 30% liked: 500 users, β = 2.1, 500 items", unstructured(1, 500, 0.3) | tree_like
     dense = {"network": {"users": 500, "min_degree": 15, "beta": 2.5}}
-    yield (
-        "No structure, 15% liked: 500 users of degree 15 or more, 100 items",
-        unstructured(1, 100, 0.15) | dense,
-    )
+    for liked in (0.15, 0.25):
+        label = f"No structure, {liked:.0%} liked: 500 users of degree 15 or more, 100 items"
+        yield label, unstructured(1, 100, liked) | dense
     if worlds.DATA.exists():
         yield "Last.fm", lastfm()
         for items in (30, 100, 300):

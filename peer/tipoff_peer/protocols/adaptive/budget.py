@@ -8,7 +8,7 @@ from tipoff_peer.protocols.adaptive.contacts import Contact, Contacts
 from tipoff_peer.protocols.adaptive.model import Model
 
 # In requests to catch up.
-_PER_LIKE, _PER_DENSE_LIKE = 0.48, 0.29
+_PER_LIKE, _PER_DENSE_LIKE = 0.48, 0.22
 _UNPROMISING_SHARE = 0.24
 _PER_REQUESTED_LIKE = 1.1
 _PER_NOVICE_TIP = 0.2

@@ -15,13 +15,13 @@ FOLLOWED = 24
 _WIDEST, _NARROWEST = 260.0, 1.5
 _REPEATS = 0.13
 """The share of repeats among its tips at which a peer's width comes to rest."""
-_STEP = 0.21
+_STEP = 0.15
 """How far one repeat narrows the width, as a logarithm."""
 _STRANGER_WIDTH = 0.1
 _FAIR_RATE = 0.15
-_COPIES = 3.8
+_COPIES = 5.0
 """With no lift, a peer leaves enough neighbours unlimited to bring this many copies of a widespread item."""
-_NOVICE_MARGIN, _NOVICE_ASKS = 3.0, 2.0
+_NOVICE_MARGIN, _NOVICE_ASKS = 12.0, 0.25
 _WASTE_WORTH_A_MESSAGE = 1.7
 _ASKED_BELOW = 2.5 * HOP
 _NEIGHBOUR_PROMISE = 2.5
