@@ -3,7 +3,7 @@
 import math
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from tipoff.planner_section import PlannerSection
 from tipoff.section import WHOLE, File, Id, Number, Section, Share, refuse_unknown_keys, suggest
@@ -200,7 +200,6 @@ KINDS: dict[str, dict[str, type[Section]]] = {
     "workload": {"search": Search, "stream": Stream},
 }
 """The tables that come in kinds, the default first."""
-_NEED_TASTES = ("protocol", "workload")
 
 
 def kind_of(name: str, table: dict[str, Any]) -> Any:
@@ -228,11 +227,6 @@ class Scenario(Section):
         tables = {"network": {}, "protocol": {}, "workload": {}, **given}
         if not tables.get("planner"):
             tables.setdefault("tastes", {})
-        elif tables.get("tastes") is None and (idle := [name for name in _NEED_TASTES if name in given]):
-            raise ValueError(
-                f"{idle[0]}: with [planner] and no [tastes], only the planner's game runs; "
-                f"add a [tastes] table, which may be empty, or leave out [{idle[0]}]"
-            )
         for name, kinds in KINDS.items():
             if isinstance(table := tables.get(name), dict):
                 kind = kind_of(name, table)
@@ -260,11 +254,6 @@ class Scenario(Section):
             if self.workload.samplers == "one-at-a-time" and self.cluster.clock == "free":
                 raise ValueError('workload.samplers: taking turns needs cluster.clock = "lockstep"')
         return self
-
-    @model_serializer(mode="wrap")
-    def _without_idle_tables(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        """So that what is stored loads again."""
-        return {key: value for key, value in dump(self).items() if self.tastes or key not in _NEED_TASTES}
 
     @property
     def goal(self) -> int:

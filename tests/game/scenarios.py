@@ -42,8 +42,7 @@ def stormy(seed, clock="lockstep"):
         fault = {"kind": kind, "users": ["planner"], "at_tick": rng.randint(0, 8), **length}
         scenario["faults"].insert(rng.randint(0, len(scenario["faults"])), fault)
     if rng.random() < 0.3 and "kind" not in scenario["network"]:  # Generated lists need groups.
-        for table in ("tastes", "protocol", "workload"):
-            scenario.pop(table, None)
+        del scenario["tastes"]
     scenario["planner"] = GAMBLE | {
         "rounds": 30,
         "mechanism": rng.choice(["auto", "kremer", "high", "medium"]),

@@ -30,12 +30,6 @@ def planners():
     return [child for child, words in with_names if words[3:5] == ["tipoff", "planner"]]
 
 
-def planted(protocol):
-    """A protocol needs tastes. With one item, word of mouth is soon over."""
-    tastes = {"kind": "topics", "items": 1, "groups": 1}
-    return {"protocol": {"kind": f"{PLUGINS}:{protocol}"}, "tastes": tastes, "workload": {"kind": "stream"}}
-
-
 def faults_of(result):
     return [(fault["kind"], fault["origin"], fault["users"]) for fault in result.summary["faults"]]
 
@@ -105,14 +99,14 @@ def test_a_planner_killed_in_the_middle_of_an_answer_is_started_again(tmp_path, 
 def test_a_peer_killed_while_choosing_holds_nobody_up(tmp_path, monkeypatch):
     monkeypatch.setenv("TIPOFF_TEST_MARKER", str(tmp_path / "died"))
     scenario = on_a_path(tmp_path, 6, mechanism="medium", cluster={"peers_per_process": 1})
-    result = tipoff.run(scenario | planted("User3DiesChoosing"))
+    result = tipoff.run(scenario | {"protocol": {"kind": f"{PLUGINS}:User3DiesChoosing"}})
     assert faults_of(result) == [("kill", "unplanned", ["3"])]
     assert (figures(result)["no_shows"], figures(result)["guarantee"]["holds"]) == (200, True)
 
 
 def test_the_checks_catch_bugs_in_other_processes():
     scenario = game(faults=[RESTART], mechanism=f"{PLUGINS}:Forgetful")
-    result = tipoff.run(scenario | planted("Boasts"))
+    result = tipoff.run(scenario | {"protocol": {"kind": f"{PLUGINS}:Boasts"}})
     broken = [check["name"] for check in result.summary["checks"] if check["violations"]]
     assert (result.verdict, broken) == ("invalid", ["one-answer", "rewards-private"])
 

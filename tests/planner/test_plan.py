@@ -156,13 +156,9 @@ def test_bad_scenarios(key, value, cause):
         plan(EXAMPLE, overrides={f"planner.{key}": value})
 
 
-@pytest.mark.parametrize(
-    ("key", "value"),
-    [("protocol.kind", "polling"), ("workload.kind", "search"), ("network.kind", "mailing-list")],
-)
-def test_what_needs_tastes_is_refused_without_them(key, value):
-    with pytest.raises(InputError, match=rf"toml: {key.split('.')[0]}.*\[tastes\].*add"):
-        plan(EXAMPLE, overrides={key: value})
+def test_generated_lists_need_tastes():
+    with pytest.raises(InputError, match=r"toml: network.*\[tastes\].*add"):
+        plan(EXAMPLE, overrides={"network.kind": "mailing-list"})
 
 
 def test_a_stored_scenario_without_tastes_loads_again(on_a_path, tmp_path):

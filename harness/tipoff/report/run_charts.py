@@ -31,7 +31,7 @@ def has_tips(result: Result) -> bool:
 
 
 def is_search(result: Result) -> bool:
-    return has_tips(result) and result.summary["scenario"]["workload"]["kind"] == "search"
+    return bool(result.summary["scenario"]["workload"]["kind"] == "search")
 
 
 def so_far(result: Result, name: str) -> tuple[Ints, Ints]:
