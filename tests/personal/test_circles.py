@@ -83,6 +83,16 @@ def test_a_like_passes_on_no_words_of_a_list(papers, people, case):
     assert [(item["url"], item["title"], item["tags"]) for item in outsider.inbox()] == [(URL, URL, [])]
 
 
+def test_the_note_of_a_like_stays_out_of_a_post_that_has_not_gone_out(papers):
+    ann, bo, cy = papers
+    ann("share", URL, "--list", "papers")
+    sync(ann, bo)
+    bo("share", URL, "--list", "papers", "--note", "For the list")
+    bo("like", "1", "--note", "For me")
+    sync(bo, cy)
+    assert "For me" not in cy("inbox")
+
+
 def test_an_invitation_replaces_the_roster_of_someone_who_was_removed(papers):
     ann, bo, _ = papers
     ann("remove", "bo")

@@ -17,11 +17,12 @@ def post_tip(home: Home, contacts: Iterable[int], item: int, list_id: int, **fie
 
     Its letters that have yet to go out take on the fields that are not empty.
     """
-    if before := told(home, item, list_id):
+    chosen, before = set(contacts), told(home, item, list_id)
+    if chosen & before:
         news = json.dumps({name: value for name, value in fields.items() if value}, ensure_ascii=False)
         sql = "UPDATE outbox SET body = CAST(json_patch(CAST(body AS TEXT), ?) AS BLOB)"
         home.run(f"{sql} WHERE item = ? AND list = ? AND seq IS NULL", news, item, list_id)
-    if new := set(contacts) - before:
+    if new := chosen - before:
         _post(home, new, item, list_id, {"kind": "tip", **fields})
         _set_told(home, item, list_id, before | new)
     return len(new)
