@@ -16,8 +16,14 @@ _FIRST_RETRY_SECONDS = 0.05
 _FILTERS_PER_SUBSCRIBE = 500
 _PING_CHECK_SECONDS = 10
 """A ping is due after 60 s of silence, and a broker waits for it until 90 s."""
+_REFUSED_LOGIN = (134, 135)
+"""paho's numbers for the CONNACK codes 4 and 5."""
 _NO_NAGLE = [(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)]
 _QUIET = logging.Logger("mqtt", logging.CRITICAL)
+
+
+class LoginRefused(InputError):
+    """The broker does not accept the name and password."""
 
 
 class Connection:
@@ -43,8 +49,8 @@ class Connection:
         self._client: aiomqtt.Client | None = None
         self._task: asyncio.Task[None] | None = None
         self._tried = asyncio.Event()
-        self._trouble: str | None = None
-        """Why the latest attempt failed."""
+        self._trouble: tuple[type[InputError], str] = InputError, ""
+        """Why the latest attempt failed. The exception itself would keep its client alive."""
         self._closing = False
         self._handshaking = False
 
@@ -60,9 +66,9 @@ class Connection:
             try:
                 await asyncio.wait_for(self.connected.wait(), patience_seconds)
             except TimeoutError:
-                trouble = self._trouble  # Closing may break an attempt under way.
+                failure, trouble = self._trouble  # Closing may break an attempt under way.
                 await self.close()
-                raise InputError(f"cannot use the broker at {self._address}: {trouble}") from None
+                raise failure(f"cannot use the broker at {self._address}: {trouble}") from None
 
     def send(self, topic: str, payload: bytes) -> bool:
         """Queue a publish at QoS 0. False if the link is down."""
@@ -107,7 +113,8 @@ class Connection:
             try:
                 await self._connect_and_listen()
             except (aiomqtt.MqttError, InputError, UnicodeError) as error:
-                self._trouble = str(error)
+                refused = isinstance(error, aiomqtt.MqttCodeError) and error.rc in _REFUSED_LOGIN
+                self._trouble = LoginRefused if refused else InputError, str(error)
             finally:
                 self._tried.set()
                 self._handshaking = False

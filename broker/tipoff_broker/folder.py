@@ -47,13 +47,20 @@ def claim(folder: Path, version: int) -> None:
         write_private(folder / _MARK, f"{version}\n")
 
 
-def write_private(path: Path, text: str) -> None:
-    """Readers see the old file or the new one, and only the owner can be a reader."""
+@contextmanager
+def drafting(path: Path) -> Iterator[Path]:
+    """An empty private file of the same name, in a folder beside it that goes with all that is left there."""
     import tempfile  # It is slow to load, and most commands only read.
 
-    with writing_to(path), tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
         draft = Path(scratch, path.name)
         draft.touch(0o600)
+        yield draft
+
+
+def write_private(path: Path, text: str) -> None:
+    """Readers see the old file or the new one, and only the owner can be a reader."""
+    with writing_to(path), drafting(path) as draft:
         with draft.open("w", encoding="utf-8") as file:
             file.write(text)
             file.flush()

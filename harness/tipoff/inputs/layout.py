@@ -7,7 +7,7 @@ from statistics import mode
 
 from tipoff.inputs.files import MAX_COLUMNS, Unreadable, within
 from tipoff.inputs.model import Columns, quote
-from tipoff.inputs.names import are_twins, is_plain, is_telling, is_usual
+from tipoff.inputs.names import are_twins, is_numbering, is_plain, is_telling, is_usual
 from tipoff.inputs.separators import find_separator, is_number, split
 
 SAMPLE_ROWS = 200
@@ -89,14 +89,9 @@ def could_be_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     return words and bool(below) and not _is_among(row, below)
 
 
-def is_numbering(row: Sequence[str]) -> bool:
-    """Whether it is the `0,1,2` that pandas writes above columns without names."""
-    return len(row) > 1 and list(row) == [str(at) for at in range(len(row))]
-
-
 def _numbers_columns(row: list[str], below: _Rows) -> bool:
-    """Whether such a row is surely a header: it has a number where no other row has one."""
-    if not is_numbering(row) or len(below) < 2 or any(len(other) != len(row) for other in below):
+    """Whether `0,1,2` is surely a header: it has a number where no other row has one."""
+    if not is_numbering(row) or min(len(row), len(below)) < 2 or set(map(len, below)) != {len(row)}:
         return False
     return any(all(cells) and not any(map(is_number, cells)) for cells in zip(*below, strict=True))
 
@@ -153,7 +148,7 @@ def _header(rows: _Rows, wanted: set[str], single: bool) -> int | None:
 
 
 def _is_header(row: list[str], below: _Rows, single: bool) -> bool:
-    if row == ["", *map(str, range(len(row) - 1))] and len(row) > 2 - single:
+    if row[:1] == [""] and is_numbering(row[1:]) and len(row) > 2 - single:
         return True  # pandas wrote it, for a frame whose columns have no names.
     cells = [cell for cell in row if cell]
     if len(cells) < 2 - single or any(map(is_number, cells)):

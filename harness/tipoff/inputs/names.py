@@ -84,6 +84,11 @@ def is_telling(name: str) -> bool:
     )
 
 
+def is_numbering(names: Sequence[str]) -> bool:
+    """Whether they are the numbers that a library gives to columns without names."""
+    return list(names) == [str(at) for at in range(len(names))]
+
+
 def are_twins(one: str, other: str) -> bool:
     """Whether they name the two ends of an edge, as `a` and `b`, or `inviter` and `invitee` do."""
     return bool(_TWINS.fullmatch(f"{one[:80]}\n{other[:80]}"))

@@ -8,9 +8,9 @@ import numpy as np
 
 from tipoff.inputs.files import Unreadable
 from tipoff.inputs.labels import cell_text
-from tipoff.inputs.layout import CONVINCING_ROWS, SAMPLE_ROWS, is_numbering
+from tipoff.inputs.layout import CONVINCING_ROWS, SAMPLE_ROWS
 from tipoff.inputs.model import Column, distinct, quote
-from tipoff.inputs.names import is_plain, is_telling
+from tipoff.inputs.names import is_numbering, is_plain, is_telling
 from tipoff.inputs.separators import is_number
 from tipoff.inputs.table import Table
 
@@ -155,7 +155,7 @@ def _row_numbers(left: Column, right: Column, sample: _Sample) -> str | None:
 def _split_ids(table: Table, sample: _Sample) -> str | None:
     """Between spaces, `Ann Lee dune` has three fields."""
     ones, others, third = sample[:3]
-    words = all(cell[:1].isalpha() for cell in sample[2] if cell) and len(set(third)) > 1
+    words = all(cell[:1].isalpha() for cell in third if cell) and len(set(third)) > 1
     if "spaces" not in str(table.notes["format"]) or not words or all(map(is_number, others)):
         return None
     remedy = "put an id that holds a space in quotes, or separate the fields with tabs"

@@ -12,6 +12,7 @@ from tipoff import arrow
 from tipoff.inputs.files import MAX_BYTES, MAX_ROWS, Unreadable, within
 from tipoff.inputs.labels import cell_text, encode
 from tipoff.inputs.model import Column, Notes, quote
+from tipoff.inputs.names import is_numbering
 
 _DAMAGE = (pa.ArrowException, OSError, UnicodeDecodeError)
 
@@ -84,9 +85,8 @@ def _without_views(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _names(columns: list[Any]) -> list[str] | None:
-    """None for the numbers that a library gives to columns without names."""
     names = [str(name) for name in columns]
-    return None if names == [str(at) for at in range(len(names))] else names
+    return None if is_numbering(names) else names
 
 
 def _series(series: Any) -> pa.ChunkedArray:

@@ -34,11 +34,12 @@ class Luggage:
 
     @classmethod
     def of(cls, scenarios: list[Scenario], data: dict[str, Any]) -> "Luggage":
-        for mechanism in {s.planner.mechanism for s in scenarios if s.planner} & _plug_ins(scenarios):
+        plug_ins = _plug_ins(scenarios)
+        for mechanism in {s.planner.mechanism for s in scenarios if s.planner} & plug_ins:
             from tipoff_planner.mechanisms import find
 
             find(mechanism)  # A scenario loads only its protocol.
-        names = {kind.partition(":")[0].partition(".")[0] for kind in _plug_ins(scenarios)}
+        names = {kind.partition(":")[0].partition(".")[0] for kind in plug_ins}
         modules = {place: file for name in names - {"__main__"} for place, file in _sources(name).items()}
         return cls(list(dict.fromkeys(_paths(scenarios))), modules, data, "__main__" in names)
 

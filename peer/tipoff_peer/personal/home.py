@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tipoff_broker.errors import InputError
-from tipoff_broker.folder import check_format, claim
+from tipoff_broker.folder import check_format, claim, drafting
 
 FORMAT = 1
 _FILE = "peer.sqlite"
@@ -32,13 +32,9 @@ class Home:
 
     @classmethod
     def create(cls, folder: Path, **settings: str) -> "Home":
-        import tempfile  # It is slow to load, and only `init` needs it.
-
         claim(folder, FORMAT)
         # Built aside and linked into place, so that a crash leaves a whole peer or none.
-        with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            draft = Path(scratch, _FILE)
-            draft.touch(0o600)
+        with drafting(folder / _FILE) as draft:
             with closing(sqlite3.connect(draft)) as db:
                 db.executescript("BEGIN;" + Path(__file__).with_name("schema.sql").read_text())
                 db.executemany("INSERT INTO settings VALUES (?, ?)", settings.items())

@@ -12,12 +12,11 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple, Self
 
 from tipoff_broker.address import Address
-from tipoff_broker.connection import Connection
+from tipoff_broker.connection import Connection, LoginRefused
 from tipoff_broker.errors import InputError
 from tipoff_peer.personal.wire import MESSAGE_BYTES, ROOT
 
 PATIENCE_SECONDS = 15
-_REFUSED_LOGIN = ("Not authorized", "Bad user name or password")
 
 
 class Arrival(NamedTuple):
@@ -43,10 +42,8 @@ class Session:
         except asyncio.CancelledError:
             await self._connection.close()
             raise
-        except InputError as error:
-            if str(error).endswith(_REFUSED_LOGIN):
-                raise InputError(f"{error}; give the right password with `tipoff peer set-broker`") from None
-            raise
+        except LoginRefused as error:
+            raise InputError(f"{error}; give the right password with `tipoff peer set-broker`") from None
         return self
 
     async def __aexit__(self, *_: object) -> None:
